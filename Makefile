@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test benchmarks schemas
+
+demo: .venv/installed
+	$(BIN)/alarmbench demo --out out/demo
+
+test: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -q -n 2
+
+benchmarks: .venv/installed-dev
+	$(BIN)/pip install --quiet --no-deps vus==0.0.6 tqdm
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/coverage.py
+
+schemas: .venv/installed
+	$(BIN)/python -m alarmbench.report.schemas schemas
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@ .venv/installed

@@ -1,0 +1,29 @@
+"""Is this anomaly detector any good? Start with `alarmbench.score`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from alarmbench._version import __version__
+from alarmbench.model.errors import InputError
+
+if TYPE_CHECKING:
+    from alarmbench import metrics
+    from alarmbench.api.evaluation import score
+    from alarmbench.api.reports import Report
+
+__all__ = ["InputError", "Report", "__version__", "metrics", "score"]
+
+# Imported on first use, so that `alarmbench --help` loads no numeric library.
+_HOMES = {"score": "alarmbench.api.evaluation", "Report": "alarmbench.api.reports"}
+
+
+def __getattr__(name: str) -> object:
+    if name == "metrics":
+        return import_module("alarmbench.metrics")
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    raise AttributeError(f"module 'alarmbench' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,104 @@
+"""AUC-ROC and PR-AUC, from the two classes' scores sorted apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from alarmbench.metrics.inputs import Floats, Ints, checked
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Both areas are None unless both classes are present."""
+
+    auc_roc: float | None
+    pr_auc: float | None
+
+
+def ranking(labels: ArrayLike, scores: ArrayLike) -> Ranking:
+    """How well scores rank anomalous windows (label 1) above normal ones (label 0).
+
+    AUC-ROC is the chance that an anomalous window outranks a normal one, a tie counting as half.
+    PR-AUC is average precision, the sum of (R_k - R_(k-1)) * P_k over distinct scores. It is not the
+    trapezoid, which flatters ties. Scores may have any range; NaN ranks below them all.
+
+    >>> ranking([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    Ranking(auc_roc=0.75, pr_auc=0.8333333333333333)
+    """
+    anomalous, values = checked(labels, scores)
+    positives, negatives = values.compress(anomalous), values.compress(~anomalous)
+    positives.sort()
+    negatives.sort()
+    return Tally.of(positives, negatives).ranking()
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Where each class lies against some score levels, which include every anomalous score.
+
+    Tallies on the same levels subtract, so leaving a block out needs no new sort.
+    """
+
+    levels: Floats
+    positives_below: Ints  # one more entry than levels: the total
+    negatives_below: Ints
+    negatives_not_above: Ints
+    negatives: int
+
+    @classmethod
+    def of(cls, positives: Floats, negatives: Floats) -> "Tally":
+        """From sorted scores, on the levels of the distinct anomalous ones."""
+        is_new = np.ones(len(positives) + 1, dtype=np.bool_)
+        np.not_equal(positives[1:], positives[:-1], out=is_new[1:-1])
+        levels = positives[is_new[:-1]]
+        return cls(levels, np.flatnonzero(is_new), *_positions(negatives, levels), len(negatives))
+
+    def without(self, positives: Floats, negatives: Floats) -> "Tally":
+        """The tally less some of its own scores, sorted."""
+        below, not_above = _positions(negatives, self.levels)
+        return Tally(
+            self.levels,
+            self.positives_below - _staircase(self.levels.searchsorted(positives) + 1, len(self.levels) + 1),
+            self.negatives_below - below,
+            self.negatives_not_above - not_above,
+            self.negatives - len(negatives),
+        )
+
+    def ranking(self) -> Ranking:
+        positives = int(self.positives_below[-1])
+        if not positives or not self.negatives:
+            return Ranking(None, None)
+        at_level = np.diff(self.positives_below)
+        half_wins = int(at_level @ self.negatives_below) + int(at_level @ self.negatives_not_above)
+        hits = positives - self.positives_below[:-1]
+        flagged = hits - self.negatives_below
+        flagged += self.negatives
+        hits *= at_level
+        precision_sum = float(np.sum(hits / np.maximum(flagged, 1, out=flagged)))
+        return Ranking(half_wins / (2 * positives * self.negatives), precision_sum / positives)
+
+
+def _positions(scores: Floats, levels: Floats) -> tuple[Ints, Ints]:
+    """How many of the sorted scores lie below each level, and how many not above it."""
+    if len(scores) < len(levels):  # search for the fewer among the more
+        left, right = _search(levels, scores)
+        below = _staircase(right, len(levels))
+        return below, below if left is right else _staircase(left, len(levels))
+    return _search(scores, levels)
+
+
+def _search(among: Floats, wanted: Floats) -> tuple[Ints, Ints]:
+    """Both sides of `searchsorted`. Only ties are searched twice."""
+    left = among.searchsorted(wanted)
+    tied = np.flatnonzero(among.take(left, mode="clip") == wanted)
+    if not len(tied):
+        return left, left
+    right = left.copy()
+    right[tied] = among.searchsorted(wanted[tied], side="right")
+    return left, right
+
+
+def _staircase(steps: Ints, length: int) -> Ints:
+    """For each index below `length`, how many of the steps lie at or before it."""
+    return np.bincount(steps, minlength=length + 1)[:length].cumsum()

@@ -1,0 +1,1 @@
+"""Typed ground truth, detector output and settings. No I/O."""

@@ -1,0 +1,54 @@
+"""Detector output: one table of windows or of alarms, in the order of its file."""
+
+from dataclasses import dataclass
+
+from alarmbench.model.arrays import Bools, Floats, Ints
+from alarmbench.model.source import Source
+
+DEFAULT_SIGNAL = "default"  # of an output with no signal column; matches every symptom's signal
+NO_TIME = -(2**63)  # an empty decided_at
+
+
+@dataclass(frozen=True, order=True)
+class Series:
+    """A signal with one set of dimension values, sorted by key."""
+
+    signal: str
+    dimensions: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def place(self) -> str:
+        return ", ".join(f"{key}={value}" for key, value in self.dimensions)
+
+    def __str__(self) -> str:
+        return f"{self.signal} ({self.place})" if self.dimensions else self.signal
+
+    def projected(self, keys: set[str]) -> "Series":
+        return Series(self.signal, tuple(pair for pair in self.dimensions if pair[0] in keys))
+
+
+@dataclass(frozen=True)
+class DetectorOutput:
+    name: str
+    source: Source
+    dimensions: tuple[str, ...]
+    has_signals: bool
+    series: tuple[Series, ...]  # sorted
+    series_of_row: Ints
+    time: Ints  # a window's time, or an alarm's start
+    end: Ints | None = None  # alarms only
+    score: Floats | None = None  # NaN is no decision
+    flag: Bools | None = None
+    empty_flag: Bools | None = None
+    decided_at: Ints | None = None
+    label: Bools | None = None
+    lines: Ints | None = None  # of each row in its file; None where rows simply count from 1
+    tells_repeats_apart: str | None = None  # an ignored column that would
+
+    @property
+    def is_alarms(self) -> bool:
+        return self.end is not None
+
+    def lines_of(self, rows: Ints) -> list[int]:
+        found: list[int] = (rows + 1 if self.lines is None else self.lines[rows]).tolist()
+        return found

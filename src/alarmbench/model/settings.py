@@ -1,0 +1,38 @@
+"""The choices that an evaluation is made under, parsed and checked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Labeling = Literal["schedule", "visibility"]
+Cooldown = Literal["exclude", "normal", "anomalous"]
+
+
+@dataclass(frozen=True)
+class ThresholdRule:
+    kind: Literal["fixed", "percentile", "best-f1"]
+    value: float = 0.0
+
+
+DEFAULT_THRESHOLD = ThresholdRule("percentile", 99)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Instants and durations are in microseconds."""
+
+    threshold: ThresholdRule | None = None
+    window: int | None = None
+    window_rationale: str | None = None
+    time_marks: Literal["start", "end"] = "start"
+    timezone: str | None = None
+    start: int | None = None
+    end: int | None = None
+    labeling: Labeling | None = None
+    cooldown: Cooldown = "exclude"
+    within: int | None = None
+    prevalences: tuple[float, ...] = (0.01, 0.05)
+    vus_buffer: int | None = None
+    pool: bool = False
+    separate_timelines: bool = False
+    declarations: Mapping[str, str] = field(default_factory=dict)

@@ -1,0 +1,32 @@
+"""Where an input came from, and what was noticed while reading it."""
+
+from dataclasses import dataclass
+from pathlib import PurePath
+
+
+@dataclass(frozen=True)
+class Clock:
+    """How an input's times were written."""
+
+    zoned: bool = False
+    unzoned: bool = False
+    ambiguous: int = 0  # local times that a clock change makes occur twice
+
+    def __or__(self, other: "Clock") -> "Clock":
+        return Clock(self.zoned or other.zoned, self.unzoned or other.unzoned, self.ambiguous + other.ambiguous)
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    unit: str = "line"  # what a position in it is called
+    clock: Clock = Clock()
+    ignored_columns: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """Reports use the bare name, so that they do not depend on where a file lies."""
+        return PurePath(self.path).name
+
+    def at(self, position: int) -> str:
+        return f"{self.path}, {self.unit} {position}"

@@ -1,0 +1,116 @@
+"""Ground truth: events, where each is observable, and the baseline."""
+
+import hashlib
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, WithJsonSchema, model_validator
+
+Instant = Annotated[
+    AwareDatetime,
+    WithJsonSchema({"type": ["string", "number"], "description": "ISO 8601, or Unix time."}),
+]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True
+    )
+
+
+class Place(_Record):
+    """A set of series: those of one signal, or of all, that agree with some dimension values."""
+
+    signal: str | None = None
+    dimensions: dict[str, str] = Field(default_factory=dict)
+
+
+class Symptom(Place):
+    """Where an event is observable. Its own start and end default to the event's."""
+
+    start: Instant | None = None
+    end: Instant | None = None
+
+
+class Baseline(Place):
+    """A period of normal operation. Its windows set thresholds and are not evaluated."""
+
+    start: Instant
+    end: Instant
+
+    @model_validator(mode="after")
+    def _has_length(self) -> Self:
+        if self.end <= self.start:
+            raise ValueError("the baseline does not end after it starts")
+        return self
+
+
+class Event(_Record):
+    """One anomalous condition, active over [start, end)."""
+
+    id: str = ""
+    """Defaults to event-N, in time order."""
+    start: Instant
+    end: Instant
+    cooldown_end: Instant | None = None
+    fault: str | None = None
+    target: str | None = None
+    severity: str | None = None
+    repetition: int | None = None
+    reported_at: Instant | None = None
+    """When a user first reported it."""
+    title: str | None = None
+    description: str | None = None
+    url: str | None = None
+    symptoms: tuple[Symptom, ...] = ()
+    """With none, the event is taken as observable on every series."""
+
+    def span_of(self, symptom: Symptom) -> tuple[datetime, datetime]:
+        return symptom.start or self.start, symptom.end or self.end
+
+    @model_validator(mode="after")
+    def _runs_forward(self) -> Self:
+        if self.end < self.start:
+            raise ValueError("the event ends before it starts")
+        if self.cooldown_end and self.cooldown_end < self.end:
+            raise ValueError("cooldown_end lies before the event's end")
+        if any(end < start for start, end in map(self.span_of, self.symptoms)):
+            raise ValueError("a symptom ends before it starts")
+        return self
+
+
+class Dataset(_Record):
+    """What a publication would cite."""
+
+    name: str | None = None
+    version: str | None = None
+    identifier: str | None = None
+    """A persistent identifier of this one version, such as a DOI."""
+
+
+class GroundTruth(_Record):
+    """The record of what was anomalous, fixed before an evaluation."""
+
+    format_version: Annotated[int, Field(ge=1, le=1)] = 1
+    dataset: Dataset = Dataset()
+    origin: Literal["injection", "postmortem"] = "postmortem"
+    baseline: Baseline | tuple[Baseline, ...] = ()
+    events: tuple[Event, ...]
+
+    @property
+    def baselines(self) -> tuple[Baseline, ...]:
+        return (self.baseline,) if isinstance(self.baseline, Baseline) else self.baseline
+
+    @property
+    def places(self) -> list[Place]:
+        return [*self.baselines, *(symptom for event in self.events for symptom in event.symptoms)]
+
+    @property
+    def dimensions(self) -> set[str]:
+        return {key for place in self.places for key in place.dimensions}
+
+    @property
+    def content_hash(self) -> str:
+        """Defaults are left out, so that a field added later changes no earlier hash."""
+        content = self.model_dump_json(exclude={"dataset"}, exclude_defaults=True)
+        return "sha256:" + hashlib.sha256(content.encode()).hexdigest()

@@ -1,0 +1,70 @@
+"""How figures, durations and lists are written in sentences and tables."""
+
+from collections.abc import Sequence
+
+UNDEFINED = "n/a"
+
+
+def figure(value: float | None) -> str:
+    """A figure in [0, 1], with enough digits that only 0 reads as 0 and only 1 as 1.
+
+    >>> [figure(value) for value in (0.5, 0.9986, 0.99999, 1.0, 0.002)]
+    ['0.50', '0.999', '>0.999', '1.00', '0.002']
+    """
+    if value is None:
+        return UNDEFINED
+    if value in (0, 1) or 0.005 < value < 0.995:
+        return f"{value:.2f}"
+    if 0.0005 < value < 0.9995:
+        return f"{value:.3f}"
+    return "<0.001" if value < 0.5 else ">0.999"
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return UNDEFINED
+    if share in (0, 1) or 0.1 <= share < 0.995:
+        return f"{share:.0%}"
+    if share < 0.1:
+        return f"{100 * share:.2g}%" if share >= 1e-5 else "<0.001%"
+    return f"{share:.1%}" if share < 0.9995 else ">99.9%"
+
+
+def amount(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def level(score: float) -> str:
+    """A score or threshold. One just short of a whole number keeps its digits."""
+    short = f"{score:.6g}"
+    return repr(score) if float(short) != score and float(short) in (-1, 1) else short
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
+        if abs(seconds) >= 2 * size:
+            return f"{amount(seconds / size)} {unit}"
+    return f"{amount(seconds)} s"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 or noun.endswith("s") else "s")
+
+
+def listing(items: Sequence[object], most: int = 5, last: str = "and") -> str:
+    """
+    >>> listing(["a", "b", "c"]), listing(["a", "b", "c"], most=2)
+    ('a, b and c', 'a, b and 1 more')
+    """
+    shown = [clip(str(item), 120) for item in items[:most]]
+    if len(items) > most:
+        shown.append(f"{len(items) - most:,} more")
+    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def quoted(value: object) -> str:
+    return repr(clip(str(value), 80))
