@@ -13,7 +13,9 @@ class Clock:
     ambiguous: int = 0  # local times that a clock change makes occur twice
 
     def __or__(self, other: "Clock") -> "Clock":
-        return Clock(self.zoned or other.zoned, self.unzoned or other.unzoned, self.ambiguous + other.ambiguous)
+        return Clock(
+            self.zoned or other.zoned, self.unzoned or other.unzoned, self.ambiguous + other.ambiguous
+        )
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,15 @@ import hashlib
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    model_validator,
+)
 
 Instant = Annotated[
     AwareDatetime,
@@ -43,6 +51,12 @@ class Baseline(Place):
         if self.end <= self.start:
             raise ValueError("the baseline does not end after it starts")
         return self
+
+
+_ONE_OR_MANY = BeforeValidator(
+    lambda value: [value] if isinstance(value, dict) else value,
+    json_schema_input_type=Baseline | list[Baseline],
+)
 
 
 class Event(_Record):
@@ -94,16 +108,12 @@ class GroundTruth(_Record):
     format_version: Annotated[int, Field(ge=1, le=1)] = 1
     dataset: Dataset = Dataset()
     origin: Literal["injection", "postmortem"] = "postmortem"
-    baseline: Baseline | tuple[Baseline, ...] = ()
+    baseline: Annotated[tuple[Baseline, ...], _ONE_OR_MANY] = ()
     events: tuple[Event, ...]
 
     @property
-    def baselines(self) -> tuple[Baseline, ...]:
-        return (self.baseline,) if isinstance(self.baseline, Baseline) else self.baseline
-
-    @property
     def places(self) -> list[Place]:
-        return [*self.baselines, *(symptom for event in self.events for symptom in event.symptoms)]
+        return [*self.baseline, *(symptom for event in self.events for symptom in event.symptoms)]
 
     @property
     def dimensions(self) -> set[str]:

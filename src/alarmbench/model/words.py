@@ -68,3 +68,8 @@ def clip(text: str, most: int) -> str:
 
 def quoted(value: object) -> str:
     return repr(clip(str(value), 80))
+
+
+def printable(text: str) -> str:
+    """Control characters could drive a terminal or break a table's row."""
+    return "".join(character if character.isprintable() else " " for character in text)

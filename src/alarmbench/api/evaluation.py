@@ -1,0 +1,93 @@
+"""`alarmbench.score`."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+from alarmbench.api import options
+from alarmbench.api.inputs import Outputs, Truth, read_inputs
+from alarmbench.api.options import Duration, Period, Time
+from alarmbench.api.reports import Report
+from alarmbench.formats.calendar import DateOrder
+from alarmbench.formats.reading import Reading
+from alarmbench.formats.tables import Tabular
+from alarmbench.model.errors import refusal
+from alarmbench.model.settings import Cooldown, Labeling, Settings
+from alarmbench.scoring.engine import evaluate
+
+
+def score(
+    output: Outputs,
+    truth: Truth | None = None,
+    *,
+    threshold: str | float | None = None,
+    baseline: Period | Iterable[Period] | None = None,
+    labeling: Labeling | None = None,
+    cooldown: Cooldown = "exclude",
+    window: Duration | None = None,
+    window_rationale: str | None = None,
+    from_: Time | None = None,
+    to: Time | None = None,
+    inventory: Tabular | None = None,
+    within: Duration | None = None,
+    prevalences: Iterable[float] = (0.01, 0.05),
+    vus: bool = False,
+    vus_buffer: int | None = None,
+    pool: bool = False,
+    separate_timelines: bool = False,
+    declare: Mapping[str, str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    truth_columns: Mapping[str, str] | None = None,
+    dimensions: Iterable[str] = (),
+    ignore_dimensions: Iterable[str] = (),
+    time_marks: Literal["start", "end"] = "start",
+    timezone: str | None = None,
+    date_order: DateOrder | None = None,
+    close_at: Time | None = None,
+) -> Report:
+    """Evaluate one or several detectors' output against ground truth.
+
+    `output` is a path or a polars or pandas frame, a list of them, or a mapping from names to them.
+    `truth` is a path, a mapping or a frame; without it, the output's `label` column is used.
+    Each keyword is the option of `alarmbench score` of that name (see docs/commands.md). Durations
+    may also be seconds or timedeltas, and times datetimes. Bad input raises `alarmbench.InputError`.
+
+    >>> import polars as pl
+    >>> output = pl.DataFrame({"time": [0, 60, 120, 180], "score": [0.1, 0.2, 0.9, 0.3]})
+    >>> report = score(output, {"events": [{"start": 120, "end": 240}]}, threshold=0.5)
+    >>> figures = report.to_dict()["detectors"]["detector"]["signals"]["default"]
+    >>> figures["auc_roc"]["value"], figures["recall"]["value"]
+    (1.0, 0.5)
+    """
+    times = options.time_rules(timezone, date_order)
+    start, end = options.span(from_, to, times)
+    settings = Settings(
+        threshold=options.threshold_rule(threshold),
+        window=options.duration("--window", window),
+        window_rationale=window_rationale,
+        time_marks=options.choice("--time-marks", time_marks, ("start", "end")),
+        timezone=timezone,
+        start=start,
+        end=end,
+        labeling=options.choice("--labeling", labeling, (None, "schedule", "visibility")),
+        cooldown=options.choice("--cooldown", cooldown, ("exclude", "normal", "anomalous")),
+        within=options.duration("--within", within),
+        prevalences=options.prevalences(prevalences),
+        vus_buffer=options.vus_buffer(vus, vus_buffer),
+        pool=pool,
+        separate_timelines=separate_timelines,
+        declarations=dict(declare or {}),
+    )
+    reading = Reading(
+        times=times,
+        columns=options.renaming("--column", columns),
+        truth_columns=options.renaming("--truth-column", truth_columns),
+        dimensions=options.names(dimensions),
+        ignored_dimensions=options.names(ignore_dimensions),
+        close_at=options.instant("--close-at", close_at, times),
+    )
+    inputs = read_inputs(output, truth, inventory, options.baselines(baseline, times), reading)
+    if settings.threshold and all(one.score is None for one in inputs.outputs):
+        raise refusal(
+            "--threshold", "no output has scores to apply it to", "Leave it out, so that the flags decide"
+        )
+    return Report(evaluate(inputs, settings))

@@ -1,0 +1,136 @@
+"""Reads the files and frames of an evaluation. Each file's dimensions depend on the others'."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from alarmbench.formats.documents import DOCUMENT_EXTENSIONS, Document
+from alarmbench.formats.output import further_columns, lists_alarms, open_output, read_inventory, read_output
+from alarmbench.formats.reading import Reading
+from alarmbench.formats.table import Table
+from alarmbench.formats.tables import Tabular
+from alarmbench.formats.text import extension
+from alarmbench.formats.truth import truth_from_document
+from alarmbench.formats.truth_table import truth_from_table
+from alarmbench.model.errors import refusal
+from alarmbench.model.source import Source
+from alarmbench.model.truth import Baseline, GroundTruth
+from alarmbench.model.words import listing, quoted
+from alarmbench.scoring.preparation import Inputs
+
+Outputs: TypeAlias = Tabular | Sequence[Tabular] | Mapping[str, Tabular]
+Truth: TypeAlias = Tabular | Mapping[str, Any]
+
+_EXTENSIONS = {".gz", ".csv", ".tsv", ".txt", ".parquet", ".pq", ".jsonl", ".ndjson", ".json"}
+
+
+def read_inputs(
+    outputs: Outputs,
+    truth: Truth | None,
+    inventory: Tabular | None,
+    baselines: tuple[Baseline, ...],
+    reading: Reading,
+) -> Inputs:
+    tables = {name: open_output(name, given, reading) for name, given in _named(outputs).items()}
+    _require_named_columns(tables, reading)
+    columns = {column for table in tables.values() for column in further_columns(table)}
+    ground, source = _read_truth(truth, columns, reading)
+    if baselines:
+        ground = ground.model_copy(update={"baseline": baselines})
+
+    named = ground.dimensions | reading.dimensions
+    watched = None
+    if inventory is not None:
+        alarm_lists = [table for table in tables.values() if lists_alarms(table)]
+        if not alarm_lists:
+            raise refusal(
+                "--inventory", "only alarm lists need one; windows show their own series", "Leave it out"
+            )
+        watched = read_inventory(
+            inventory, {column for table in alarm_lists for column in further_columns(table)}, reading
+        )
+        named |= {key for series in watched for key, _ in series.dimensions}
+    read = [
+        read_output(name, table, named, reading, use_labels=truth is None) for name, table in tables.items()
+    ]
+    return Inputs(read, ground, source, watched)
+
+
+def _require_named_columns(tables: Mapping[str, Table], reading: Reading) -> None:
+    """A misspelt option must not pass as if it had been followed."""
+    own = {name for table in tables.values() for name in table.own_names}
+    further = {name for table in tables.values() for name in further_columns(table)}
+    for option, wanted, present in (
+        ("--column", reading.columns.values(), own),
+        ("--dimension", reading.dimensions, further),
+    ):
+        if absent := sorted(set(wanted) - present):
+            remedy = f"Choose among {listing(sorted(present), 12)}" if present else "Leave it out"
+            raise refusal(option, f"no output has a column {quoted(absent[0])}", remedy)
+
+
+def _read_truth(
+    truth: Truth | None, output_columns: set[str], reading: Reading
+) -> tuple[GroundTruth, Source | None]:
+    if truth is None:
+        return GroundTruth(events=()), None
+    if isinstance(truth, Mapping):
+        source = Source("the ground truth")
+        return truth_from_document(
+            truth, source, lambda path: source.path + "".join(f"[{step!r}]" for step in path), reading
+        )
+    if isinstance(truth, str | os.PathLike) and extension(Path(truth)) in DOCUMENT_EXTENSIONS:
+        document = Document(Path(truth))
+        return truth_from_document(document.content, document.source, document.at, reading)
+    return truth_from_table(truth, output_columns, reading)
+
+
+def _named(outputs: Outputs) -> dict[str, Tabular]:
+    if isinstance(outputs, Mapping):
+        pairs = [(str(name), given) for name, given in outputs.items()]
+    else:
+        pairs = _default_names(list(outputs) if isinstance(outputs, list | tuple) else [outputs])
+    if not pairs:
+        raise refusal("score", "no detector output", "Give at least one")
+    for name, count in Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise refusal("score", f"two outputs would be named {quoted(name)}", "Name them, as NAME=FILE")
+    return dict(pairs)
+
+
+def _default_names(outputs: list[Any]) -> list[tuple[str, Tabular]]:
+    """NAME=FILE, or the file's name less its extensions, with its folder where two would collide."""
+    pairs: list[tuple[str, Tabular]] = []
+    stems = Counter(
+        _stem(Path(given)) for given in outputs if isinstance(given, str | os.PathLike) and not _split(given)
+    )
+    for number, given in enumerate(outputs, 1):
+        if not isinstance(given, str | os.PathLike):
+            pairs.append(("detector" if len(outputs) == 1 else f"detector-{number}", given))
+        elif named := _split(given):
+            pairs.append(named)
+        else:
+            stem = _stem(Path(given))
+            pairs.append(
+                (
+                    stem if stems[stem] == 1 else f"{Path(given).absolute().parent.resolve().name}/{stem}",
+                    given,
+                )
+            )
+    return pairs
+
+
+def _split(given: object) -> tuple[str, str] | None:
+    """A path that exists is a path, even with an equals sign in it."""
+    if not isinstance(given, str) or os.path.exists(given):  # noqa: PTH110
+        return None
+    name, _, path = given.partition("=")
+    return (name, path) if name and path else None
+
+
+def _stem(path: Path) -> str:
+    while path.suffix.lower() in _EXTENSIONS:
+        path = path.with_suffix("")
+    return path.name

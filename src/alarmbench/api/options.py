@@ -1,0 +1,140 @@
+"""Options as users write them, parsed and checked. Errors use the command line's names."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta
+from typing import TypeVar
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import polars as pl
+
+from alarmbench.formats.calendar import DATE_ORDERS, fixed_offset
+from alarmbench.formats.columns import normal
+from alarmbench.formats.times import TimeRules, parse_duration, parse_times
+from alarmbench.metrics.volumes import MAX_BUFFER
+from alarmbench.model.errors import refusal
+from alarmbench.model.settings import ThresholdRule
+from alarmbench.model.time import to_datetime
+from alarmbench.model.truth import Baseline
+from alarmbench.model.words import listing, quoted
+
+Time = str | float | datetime
+Duration = str | float | timedelta
+Period = str | tuple[Time, Time]
+_Choice = TypeVar("_Choice")
+
+
+def choice(option: str, given: object, allowed: tuple[_Choice, ...]) -> _Choice:
+    for one in allowed:
+        if one == given:
+            return one
+    raise refusal(
+        option,
+        f"{quoted(given)} is not allowed",
+        f"Use {listing([one for one in allowed if one], last='or')}",
+    )
+
+
+def time_rules(timezone: str | None, date_order: str | None) -> TimeRules:
+    if timezone is not None and fixed_offset(timezone) is None:
+        try:
+            pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(ZoneInfo(timezone).key)
+        except (ZoneInfoNotFoundError, ValueError, OSError, pl.exceptions.PolarsError) as error:
+            raise refusal(
+                "--timezone", f"{quoted(timezone)} is unknown", "Write it like Europe/Berlin or +05:30"
+            ) from error
+    return TimeRules(timezone or "UTC", choice("--date-order", date_order, (None, *DATE_ORDERS)))
+
+
+def instant(option: str, given: Time | None, rules: TimeRules) -> int | None:
+    if given is None:
+        return None
+    (instants,), _ = parse_times([pl.Series([str(given)])], lambda _: option, rules)
+    if instants[0] is None:
+        raise refusal(option, "the time is empty", "Write it like 2026-03-01T10:00:00Z")
+    return int(instants[0])
+
+
+def span(start: Time | None, end: Time | None, rules: TimeRules) -> tuple[int | None, int | None]:
+    first, last = instant("--from", start, rules), instant("--to", end, rules)
+    if first is not None and last is not None and last <= first:
+        raise refusal("--to", "it does not lie after --from", "Correct the times")
+    return first, last
+
+
+def duration(option: str, given: Duration | None) -> int | None:
+    if given is None:
+        return None
+    return parse_duration(
+        option, f"{given.total_seconds():f}" if isinstance(given, timedelta) else str(given)
+    )
+
+
+def threshold_rule(given: str | float | None) -> ThresholdRule | None:
+    if given is None:
+        return None
+    text = str(given).strip().lower()
+    if text == "best-f1":
+        return ThresholdRule("best-f1")
+    if re.fullmatch(r"p\d+(\.\d+)?", text) and float(text[1:]) <= 100:
+        return ThresholdRule("percentile", float(text[1:]))
+    if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", text) and math.isfinite(float(text)):
+        return ThresholdRule("fixed", float(text))
+    raise refusal(
+        "--threshold",
+        f"{quoted(given)} is not a threshold",
+        "Give a number, a percentile such as p99, or best-f1",
+    )
+
+
+def prevalences(given: Iterable[float]) -> tuple[float, ...]:
+    shares = tuple(given)
+    for share in shares:
+        if not 0 < share < 1:
+            raise refusal("--prevalence", f"{share} is not between 0 and 1", "Write 5% as 0.05")
+    return shares
+
+
+def vus_buffer(wanted: bool, buffer: int | None) -> int | None:
+    """Naming a buffer asks for the volumes too."""
+    if buffer is not None and not 0 <= buffer <= MAX_BUFFER:
+        raise refusal("--vus-buffer", f"{buffer} is out of range", f"Give 0 to {MAX_BUFFER} windows")
+    return 100 if wanted and buffer is None else buffer
+
+
+def baselines(given: Period | Iterable[Period] | None, rules: TimeRules) -> tuple[Baseline, ...]:
+    is_pair = (
+        isinstance(given, tuple)
+        and len(given) == 2
+        and not isinstance(given[0], tuple)
+        and "/" not in str(given[0])
+    )
+    periods: list[object] = (
+        [] if given is None else [given] if isinstance(given, str) or is_pair else list(given)
+    )
+    return tuple(_baseline(period, rules) for period in periods)
+
+
+def _baseline(period: object, rules: TimeRules) -> Baseline:
+    parts = [str(part) for part in period] if isinstance(period, tuple | list) else str(period).split("/")
+    # Dates may hold slashes of their own, the same number on each side.
+    halves = ("/".join(parts[: len(parts) // 2]), "/".join(parts[len(parts) // 2 :]))
+    if len(parts) % 2 == 0:
+        start, end = (instant("--baseline", half, rules) for half in halves)
+        if start is not None and end is not None and start < end:
+            return Baseline(start=to_datetime(start), end=to_datetime(end))
+    raise refusal(
+        "--baseline", f"{quoted(period)} is not a period", "Write START/END, with the end after the start"
+    )
+
+
+def names(given: str | Iterable[str]) -> frozenset[str]:
+    return frozenset(map(normal, [given] if isinstance(given, str) else given))
+
+
+def renaming(option: str, given: Mapping[str, str] | None) -> dict[str, str]:
+    renamed = {normal(new): normal(old) for new, old in (given or {}).items()}
+    if len(set(renamed.values())) < len(renamed):
+        raise refusal(option, "one column is given two names", "Give each column one")
+    return renamed

@@ -1,0 +1,19 @@
+"""The command line: arguments in, one call, a result out. Heavy imports wait for the call."""
+
+import click
+
+from alarmbench._version import __version__
+from alarmbench.cli.demo import demo
+from alarmbench.cli.nab import nab
+from alarmbench.cli.score import score
+from alarmbench.cli.shell import Commands
+
+
+@click.group(
+    cls=Commands,
+    commands=[demo, nab, score],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(__version__, prog_name="alarmbench")
+def main() -> None:
+    """Is this anomaly detector any good? Start with: alarmbench demo"""

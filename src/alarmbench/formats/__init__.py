@@ -1,0 +1,1 @@
+"""Readers of outside formats. Each ends in `model` types."""

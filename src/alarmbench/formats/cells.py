@@ -1,0 +1,102 @@
+"""A table's cells as numbers, flags or names. What is none of these is refused, never coerced."""
+
+import numpy as np
+import polars as pl
+
+from alarmbench.formats.table import Table
+from alarmbench.model.arrays import Bools, Floats, Ints
+from alarmbench.model.errors import refusal
+
+_MISSING = ["", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none"]
+_TRUTH_WORDS = {"true": 1, "yes": 1, "t": 1, "y": 1, "false": 0, "no": 0, "f": 0, "n": 0}
+
+
+def _plain(table: Table, name: str) -> pl.Series:
+    """A column that holds single values."""
+    cells = table.column(name)
+    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
+        raise refusal(table.source.path, f"the column {name} holds {cells.dtype}", "Use numbers or text")
+    return cells
+
+
+def numbers(table: Table, name: str) -> Floats:
+    """NaN where a cell is empty."""
+    cells = _plain(table, name)
+    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+        return cells.cast(pl.Float64).to_numpy()
+    cells = cells.cast(pl.String)
+    values = cells.cast(pl.Float64, strict=False)
+    if values.null_count() > cells.null_count():
+        values = _spelled_numbers(table, cells)
+    return values.to_numpy()
+
+
+def _spelled_numbers(table: Table, cells: pl.Series) -> pl.Series:
+    """Reads the whole column with a decimal point or with a decimal comma, whichever fits."""
+    text = cells.str.normalize("NFKC").str.strip_chars().str.to_lowercase().str.replace("\u2212", "-")
+    present = text.is_not_null() & ~text.is_in(_MISSING)
+    point, comma = _read(text, decimal=".", group=","), _read(text, decimal=",", group=".")
+    bad_point, bad_comma = present & point.is_null(), present & comma.is_null()
+    if not bad_point.any() and not bad_comma.any():
+        cause = "could have a decimal comma or a thousands separator"
+        table.refuse_first(present & (point != comma), cells, cause, "Write it with a decimal point")
+    values, bad = (point, bad_point) if bad_point.sum() <= bad_comma.sum() else (comma, bad_comma)
+    table.refuse_first(bad, cells, "is not a number", "Write a number, or leave it empty for no decision")
+    return values
+
+
+def _read(text: pl.Series, *, decimal: str, group: str) -> pl.Series:
+    marks = f"[{group} ']"
+    is_grouped = text.str.contains(rf"^[+-]?[1-9]\d{{0,2}}({marks}\d{{3}})+([{decimal}]\d*)?$")
+    bare = text.str.replace_all(marks, "").zip_with(is_grouped, text)
+    usable = bare.str.replace(group, "?", literal=True).str.replace(decimal, ".", literal=True)
+    return usable.cast(pl.Float64, strict=False)
+
+
+def flags(table: Table, name: str) -> tuple[Bools, Bools]:
+    """Which cells are set, and which are empty."""
+    cells = _plain(table, name)
+    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+        values = cells.cast(pl.Float64).fill_nan(None)
+    else:
+        text = cells.cast(pl.String).fill_null("")
+        meanings = {word: _meaning(word) for word in text.unique()}
+        values = text.replace_strict(meanings, return_dtype=pl.Float64) if meanings else text.cast(pl.Float64)
+    bad = values.is_not_null() & ~values.is_in([0.0, 1.0])
+    table.refuse_first(
+        bad, cells, "is neither 0 nor 1", "Use 1, true or yes for anomalous, and 0, false or no"
+    )
+    return (values == 1).fill_null(False).to_numpy(), values.is_null().to_numpy()
+
+
+def _meaning(word: str) -> float | None:
+    word = word.strip().lower()
+    if word in _MISSING:
+        return None
+    try:
+        return float(_TRUTH_WORDS.get(word, word.replace(",", ".")))
+    except ValueError:
+        return -1.0
+
+
+def names(table: Table, name: str) -> tuple[list[str], Ints]:
+    """The distinct values as sorted text, "" for an empty cell, and each row's index into them."""
+    cells = _plain(table, name)
+    if cells.dtype.is_float():  # pandas turns whole numbers into floats when a cell is empty
+        cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    text = cells.cast(pl.String).fill_null("")
+    spellings = text.unique()
+    values, value_of_spelling = np.unique(spellings.str.strip_chars().to_numpy(), return_inverse=True)
+    codes = text.cast(pl.Enum(spellings)).to_physical().to_numpy()
+    return values.tolist(), value_of_spelling.astype(np.int32)[codes]
+
+
+def is_text(table: Table, name: str) -> bool:
+    cells = table.column(name)
+    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return False
+    if table.is_typed:
+        return True
+    distinct = cells.drop_nulls().unique().str.to_lowercase()
+    number = r"^[+-]?(\d+([.,]\d*)?|[.,]\d+|inf)(e[+-]?\d+)?$"
+    return not (distinct.str.contains(number) | distinct.is_in([*_MISSING, "true", "false"])).all()

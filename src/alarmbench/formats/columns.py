@@ -1,0 +1,57 @@
+"""Column names: one spelling for each, and the usual other names of those with a role."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+
+from alarmbench.model.errors import refusal
+from alarmbench.model.words import listing
+
+Roles = Mapping[str, tuple[str, ...]]  # a role, and its other names
+
+SPAN_ROLES: Roles = {
+    "start": ("start_time", "starts_at", "started", "started_at", "begin", "from", "anomaly_start"),
+    "end": ("end_time", "ends_at", "ended", "ended_at", "stop", "to", "resolved_at", "anomaly_end"),
+    "signal": (),
+}
+FREE_TEXT = frozenset(
+    {"title", "description", "summary", "details", "note", "notes", "comment", "comments"}
+    | {"message", "text", "reason", "url", "link"}
+)
+
+
+def normal(name: object) -> str:
+    """
+    >>> normal(" Cooldown end ")
+    'cooldown_end'
+    """
+    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", str(name)).strip().casefold())
+
+
+def _squashed(name: str) -> str:
+    return name.replace("_", "")
+
+
+def candidates(names: Iterable[str], role: str, roles: Roles) -> list[str]:
+    """The columns that could fill a role. Its own name beats the others."""
+    spellings = {_squashed(name) for name in (role, *roles[role])}
+    found = [name for name in names if _squashed(name) in spellings]
+    return [role] if role in found else found
+
+
+def renames(
+    where: str, names: list[str], roles: Roles, chosen: Mapping[str, str], option: str
+) -> dict[str, str]:
+    """The new name of each column. The user's choices (new name to old) come first."""
+    taken = {old: new for new, old in chosen.items() if old in names}
+    free = [name for name in names if name not in taken and name not in taken.values()]
+    for role in roles:
+        if role in taken.values():
+            continue
+        found = candidates(free, role, roles)
+        if len(found) > 1:
+            cause = f"the columns {listing(found)} could each be the {role}"
+            raise refusal(where, cause, f"Choose one with {option} {role}=NAME")
+        taken |= dict.fromkeys(found, role)
+    # A column whose name the user gave to another steps aside.
+    return {name: taken.get(name, f"{name}_(own)" if name in taken.values() else name) for name in names}

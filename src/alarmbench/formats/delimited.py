@@ -1,0 +1,108 @@
+"""CSV and TSV as people save them: any common separator, titles above the header, empty rows."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from alarmbench.formats.columns import normal
+from alarmbench.formats.table import IsHeader, Table
+from alarmbench.model import limits
+from alarmbench.model.errors import refusal
+from alarmbench.model.source import Source
+from alarmbench.model.words import plural
+
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN_LINES = 50
+_BATCH = 100_000
+_LINE = "line"
+
+
+def read_delimited(source: Source, text: str, is_header: IsHeader) -> Table:
+    line, offset, separator, header = _find_header(source, text, is_header)
+    limits.enforce(source.path, len(header), limits.COLUMNS, "columns")
+    body = text[offset:].rstrip("\n")
+    schema = {str(number): pl.String for number in range(len(header))}
+    frame = _read_regular(body, separator, schema, line + 1)
+    if frame is None:
+        frame = _read_by_row(source, body, separator, schema, line, header)
+    cells = pl.exclude(_LINE)
+    frame = frame.with_columns(cells.str.strip_chars().replace("", None))
+    frame = frame.filter(pl.any_horizontal(cells.is_not_null()))
+    return Table.of(source, header, frame.drop(_LINE).lazy(), frame.height, frame[_LINE].to_numpy())
+
+
+def _find_header(source: Source, text: str, is_header: IsHeader) -> tuple[int, int, str, list[str]]:
+    """The header's line, where it ends, its separator and cells. Failing that, the widest line's."""
+    readings = []
+    for number, line in enumerate(islice(re.finditer(r"(.*)\n?", text), _HEADER_WITHIN_LINES), 1):
+        splits = []
+        for separator in _SEPARATORS:
+            try:
+                cells = next(csv.reader([line[1]], delimiter=separator, skipinitialspace=True), [])
+            except csv.Error as error:
+                raise refusal(source.at(number), f"not a table ({error})", "Export it as CSV") from error
+            splits.append((number, line.end(), separator, cells))
+        for reading in sorted(splits, key=lambda reading: -len(reading[3])):
+            if is_header([normal(cell) for cell in reading[3]]):
+                return reading
+        readings += splits
+    return max(readings, key=lambda reading: len(reading[3]))
+
+
+def _read_regular(
+    body: str, separator: str, schema: dict[str, type[pl.String]], first: int
+) -> pl.DataFrame | None:
+    """The quick way, for a body in which every line is one full row."""
+    rows = body.count("\n") + 1
+    if not body or body.count(separator) != rows * (len(schema) - 1) or ' "' in body:
+        return None
+    try:
+        frame = pl.read_csv(body.encode(), has_header=False, separator=separator, schema=schema)
+    except pl.exceptions.PolarsError:
+        return None
+    return frame.with_row_index(_LINE, first) if frame.height == rows else None
+
+
+def _read_by_row(
+    source: Source,
+    body: str,
+    separator: str,
+    schema: dict[str, type[pl.String]],
+    above: int,
+    header: list[str],
+) -> pl.DataFrame:
+    rows = _rows(source, body, separator, above, header)
+    frames = [pl.DataFrame(schema={**schema, _LINE: pl.Int64})]
+    while batch := list(islice(rows, _BATCH)):
+        lines, cells = zip(*batch, strict=True)
+        columns = dict(zip(schema, zip(*cells, strict=True), strict=True))
+        frames.append(pl.DataFrame(columns, schema=schema).with_columns(pl.Series(_LINE, np.array(lines))))
+    return pl.concat(frames)
+
+
+def _rows(
+    source: Source, body: str, separator: str, above: int, header: list[str]
+) -> Iterator[tuple[int, list[str]]]:
+    width = len(header)
+    needed = max((number for number, name in enumerate(header, 1) if name.strip()), default=0)
+    lines = io.TextIOWrapper(io.BytesIO(body.encode()), encoding="utf-8")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = above + 1
+    try:
+        for cells in reader:
+            if len(cells) == width:
+                yield line, cells
+            elif "".join(cells).strip():
+                if len(cells) < needed or "".join(cells[width:]).strip():
+                    cause = f"{plural(len(cells), 'cell')} where the header has {width}"
+                    remedy = f"Give every row a cell for each column, and quote cells that hold {separator!r}"
+                    raise refusal(source.at(line), cause, remedy)
+                yield line, (cells + [""] * width)[:width]
+            line = above + reader.line_num + 1
+    except csv.Error as error:
+        raise refusal(source.at(line), f"broken quotes ({error})", "Close or double each quote") from error

@@ -1,0 +1,166 @@
+"""Detector output from a table of windows or of alarms, and the inventory of watched series."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from alarmbench.formats import cells
+from alarmbench.formats.columns import FREE_TEXT, SPAN_ROLES, Roles, candidates
+from alarmbench.formats.reading import Reading
+from alarmbench.formats.series import SeriesKeys, series_keys, telling_columns
+from alarmbench.formats.table import Table
+from alarmbench.formats.tables import Tabular, open_table
+from alarmbench.formats.times import parse_times
+from alarmbench.model.arrays import Bools, Ints
+from alarmbench.model.errors import refusal
+from alarmbench.model.output import NO_TIME, DetectorOutput, Series
+from alarmbench.model.source import Source
+from alarmbench.model.words import listing
+
+_ROLES: Roles = {
+    "time": ("timestamp", "@timestamp", "ts", "datetime", "date", "ds", "window_start"),
+    "score": ("anomaly_score", "outlier_score"),
+    "flag": ("is_anomaly", "anomaly", "is_outlier", "flagged", "alarm", "alert", "prediction", "predicted"),
+    "decided_at": (),
+    "label": (),
+    **SPAN_ROLES,
+}
+
+
+def open_output(name: str, given: Tabular, reading: Reading) -> Table:
+    """The table with its columns under their roles' names. Reading it waits for the ground truth."""
+
+    def is_header(names: list[str]) -> bool:
+        roles = {
+            role for role in _ROLES if reading.columns.get(role) in names or candidates(names, role, _ROLES)
+        }
+        return _has_windows(roles) or {"start", "end"} <= roles
+
+    table = open_table(given, is_header, name)
+    # In an alarm list, a column such as `alert` or `date` describes the alarm and has no role.
+    spans = table.with_roles(
+        {role: _ROLES[role] for role in (*SPAN_ROLES, "score")}, reading.columns, "--column"
+    )
+    if {"start", "end"} <= set(spans.names) and not {"time", "timestamp", "flag"} & set(spans.names):
+        return spans
+    table = table.with_roles(_ROLES, reading.columns, "--column")
+    if _has_windows(set(table.names)) or {"start", "end"} <= set(table.names):
+        return table
+    role = "score" if "time" in table.names else "end" if "start" in table.names else "time"
+    cause = f"no {'score or flag' if role == 'score' else role} column among {listing(table.names, 12)}"
+    remedy = (
+        "Windows need time and a score or flag; alarms need start and end. "
+        f"Name one with --column {role}=NAME"
+    )
+    raise refusal(table.source.path, cause, remedy)
+
+
+def _has_windows(names: set[str]) -> bool:
+    return "time" in names and bool({"score", "flag"} & names)
+
+
+def lists_alarms(table: Table) -> bool:
+    return not _has_windows(set(table.names))
+
+
+def further_columns(table: Table) -> list[str]:
+    """Those that could be dimensions."""
+    return [name for name in table.names if name not in _ROLES]
+
+
+def read_output(
+    name: str, table: Table, named: set[str], reading: Reading, *, use_labels: bool
+) -> DetectorOutput:
+    """`named` holds the dimensions that the ground truth or the user names."""
+    dimensions = [column for column in further_columns(table) if column in named]
+    if lists_alarms(table):
+        return _alarms(name, table, series_keys(table, dimensions), reading)
+    if not table.height:
+        raise refusal(table.source.path, "no rows below the header", "Export the detector's output again")
+    timed = [column for column in ("time", "decided_at") if column in table.names]
+    instants, clock = parse_times([table.column(column) for column in timed], table.at, reading.times)
+    time = _filled(table, instants[0].alias("time"), "Give every row a time")
+
+    keys = series_keys(table, dimensions)
+    others = [column for column in further_columns(table) if column not in named | reading.ignored_dimensions]
+    needed, telling = telling_columns(table, others, keys, time)
+    if needed:
+        keys = series_keys(table, dimensions + needed)
+
+    flag, empty_flag = cells.flags(table, "flag") if "flag" in table.names else (None, None)
+    label = _labels(table) if use_labels and "label" in table.names else None
+    used = {"signal", "score", "flag", *timed, *(["label"] if use_labels else [])}
+    return replace(
+        _output(name, table, replace(table.source, clock=clock), keys, time, used),
+        flag=flag,
+        empty_flag=empty_flag,
+        decided_at=instants[1].fill_null(NO_TIME).to_numpy() if len(instants) > 1 else None,
+        label=label,
+        tells_repeats_apart=telling,
+    )
+
+
+def _alarms(name: str, table: Table, keys: SeriesKeys, reading: Reading) -> DetectorOutput:
+    (starts, ends), clock = parse_times([table.column("start"), table.column("end")], table.at, reading.times)
+    start = _filled(table, starts.alias("start"), "Give every alarm a start")
+    if reading.close_at is not None:
+        ends = ends.fill_null(reading.close_at)
+    end = _filled(table, ends.alias("end"), "Give the alarm an end, or set --close-at")
+    if (backward := np.flatnonzero(end < start)).size:
+        raise refusal(table.at(int(backward[0])), "the alarm ends before it starts", "Correct the times")
+    used = {"start", "end", "signal", "score"}
+    output = _output(name, table, replace(table.source, clock=clock), keys, start, used)
+    if "flag" in table.names and not cells.flags(table, "flag")[0].all():
+        cause = "rows with start and end are alarms, yet some have a flag that is not set"
+        raise refusal(table.source.path, cause, "If the rows are windows, add --column time=start")
+    return replace(output, end=end)
+
+
+def _output(
+    name: str, table: Table, source: Source, keys: SeriesKeys, time: Ints, used: set[str]
+) -> DetectorOutput:
+    unused = (
+        {column for column in table.names if not column.startswith("unnamed_")} - used - set(keys.dimensions)
+    )
+    return DetectorOutput(
+        name=name,
+        source=replace(source, ignored_columns=tuple(sorted(unused))),
+        dimensions=keys.dimensions,
+        has_signals="signal" in table.names,
+        series=keys.series,
+        series_of_row=keys.of_row,
+        time=time,
+        score=cells.numbers(table, "score") if "score" in table.names else None,
+        lines=table.lines,
+    )
+
+
+def _filled(table: Table, instants: pl.Series, remedy: str) -> Ints:
+    table.refuse_first(instants.is_null(), instants, "is empty", remedy)
+    return instants.to_numpy()
+
+
+def _labels(table: Table) -> Bools:
+    labels, empty = cells.flags(table, "label")
+    if empty.any():
+        raise refusal(
+            table.at(int(empty.argmax())), "label is empty", "Label every row 0 or 1, or give --truth"
+        )
+    return labels
+
+
+def read_inventory(given: Tabular, alarm_columns: set[str], reading: Reading) -> tuple[Series, ...]:
+    """The watched series, in the columns that the inventory shares with the alarm lists."""
+    known = {"signal", *alarm_columns, *reading.columns.values()}
+    table = open_table(given, lambda names: bool(known.intersection(names)), "the inventory")
+    table = table.with_roles({"signal": ()}, reading.columns, "--column")
+    shared = sorted(alarm_columns.intersection(table.names) - FREE_TEXT - reading.ignored_dimensions)
+    if not shared and "signal" not in table.names:
+        cause = f"none of the columns {listing(table.names)} is in an alarm list"
+        raise refusal(
+            table.source.path, cause, "Head the inventory with signal or the alarms' dimension columns"
+        )
+    if not table.height:
+        raise refusal(table.source.path, "no series below the header", "List one watched series on each row")
+    return series_keys(table, shared).series

@@ -1,0 +1,72 @@
+"""The one table that every tabular input becomes: named columns that know their lines."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from alarmbench.formats.columns import Roles, normal, renames
+from alarmbench.model import limits
+from alarmbench.model.arrays import Ints
+from alarmbench.model.errors import InputError, refusal
+from alarmbench.model.source import Source
+from alarmbench.model.words import quoted
+
+IsHeader = Callable[[list[str]], bool]
+
+
+@dataclass(frozen=True)
+class Table:
+    source: Source
+    own_names: list[str]
+    names: list[str]  # with roles, once they are assigned
+    frame: pl.LazyFrame  # lazy, so that a Parquet column that nobody asks for is never read
+    height: int
+    lines: Ints | None = None  # None where rows count from 1, as in files whose columns have types
+
+    @classmethod
+    def of(
+        cls,
+        source: Source,
+        header: Sequence[object],
+        frame: pl.LazyFrame,
+        height: int,
+        lines: Ints | None = None,
+    ) -> "Table":
+        limits.enforce(source.path, height, limits.WINDOWS, "rows")
+        limits.enforce(source.path, len(header), limits.COLUMNS, "columns")
+        names = [normal(name) or f"unnamed_{number}" for number, name in enumerate(header, 1)]
+        for name in names:
+            if names.count(name) > 1:
+                raise refusal(source.path, f"two columns are named {quoted(name)}", "Rename or remove one")
+        given = frame.collect_schema().names()
+        return cls(source, names, names, frame.rename(dict(zip(given, names, strict=True))), height, lines)
+
+    @property
+    def is_typed(self) -> bool:
+        return self.lines is None
+
+    def with_roles(self, roles: Roles, chosen: Mapping[str, str], option: str) -> "Table":
+        new = renames(self.source.path, self.names, roles, chosen, option)
+        return replace(self, names=list(new.values()), frame=self.frame.rename(new))
+
+    def column(self, name: str) -> pl.Series:
+        try:
+            return self.frame.select(pl.nth(self.names.index(name))).collect(engine="in-memory").to_series()
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            raise damaged(self.source, error) from error
+
+    def at(self, row: int) -> str:
+        return self.source.at(row + 1 if self.lines is None else int(self.lines[row]))
+
+    def refuse_first(self, bad: pl.Series, cells: pl.Series, cause: str, remedy: str) -> None:
+        """Refuse the first bad cell, if there is one."""
+        if bad.any():
+            row = int(bad.arg_true()[0])
+            value = "" if cells[row] is None else f" {quoted(cells[row])}"
+            raise refusal(self.at(row), f"{cells.name}{value} {cause}", remedy)
+
+
+def damaged(source: Source, error: BaseException) -> InputError:
+    detail = str(error).partition("\n")[0]
+    return refusal(source.path, f"not a readable Parquet file ({detail})", "Write it again")

@@ -1,0 +1,84 @@
+"""Opens a table from a file or a data frame."""
+
+import os
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+import polars as pl
+
+from alarmbench.formats.delimited import read_delimited
+from alarmbench.formats.records import read_records
+from alarmbench.formats.table import IsHeader, Table, damaged
+from alarmbench.formats.text import extension, read_bytes, read_text
+from alarmbench.model import limits
+from alarmbench.model.errors import refusal
+from alarmbench.model.source import Source
+
+
+class PandasFrame(Protocol):
+    """Spelled out, so that pandas need not be installed."""
+
+    def reset_index(self) -> Any: ...
+
+
+Tabular: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame
+
+
+def open_table(given: Tabular, is_header: IsHeader, frame_name: str) -> Table:
+    if isinstance(given, str | os.PathLike):
+        return _from_file(Path(given), is_header)
+    source = Source(frame_name, unit="row")
+    if isinstance(given, pl.DataFrame | pl.LazyFrame):
+        frame = given.lazy().collect()
+        return Table.of(source, frame.columns, frame.lazy(), frame.height)
+    if hasattr(given, "reset_index") and hasattr(given, "columns"):
+        return _from_pandas(source, given)
+    raise refusal(
+        frame_name, f"cannot read a {type(given).__name__}", "Pass a path, or a polars or pandas frame"
+    )
+
+
+def _from_file(path: Path, is_header: IsHeader) -> Table:
+    kind = extension(path)
+    if kind in {".parquet", ".pq"}:
+        return _from_parquet(path)
+    if kind in {".xlsx", ".xls", ".ods"}:
+        raise refusal(str(path), "workbooks are not read", "Save the sheet as CSV")
+    source, text = Source(str(path)), read_text(path, limits.TABLE_BYTES)
+    if kind in {".jsonl", ".ndjson", ".json"}:
+        return read_records(source, text)
+    return read_delimited(source, text, is_header)
+
+
+def _from_parquet(path: Path) -> Table:
+    source = Source(str(path), unit="row")
+    in_place = path.is_file() and path.suffix.lower() != ".gz"
+    content = path.resolve() if in_place else read_bytes(path, limits.TABLE_BYTES)
+    try:
+        frame = pl.scan_parquet(content, glob=False, hive_partitioning=False)
+        return Table.of(
+            source, frame.collect_schema().names(), frame, frame.select(pl.len()).collect().item()
+        )
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise damaged(source, error) from error
+
+
+def _from_pandas(source: Source, given: Any) -> Table:
+    """Column by column, because `polars.from_pandas` would require pyarrow."""
+    if given.index.dtype.kind == "M" and given.index.name is None:
+        given = given.rename_axis("time")
+    frame = given.reset_index(drop=all(name is None or name in given for name in given.index.names))
+    columns = [
+        _from_pandas_column(column).alias(str(number)) for number, (_, column) in enumerate(frame.items())
+    ]
+    return Table.of(source, list(frame.columns), pl.DataFrame(columns).lazy(), len(frame))
+
+
+def _from_pandas_column(column: Any) -> pl.Series:
+    if getattr(column.dtype, "tz", None):
+        return _from_pandas_column(column.dt.tz_convert(None)).dt.replace_time_zone("UTC")
+    values = column.to_numpy(dtype="datetime64[us]" if column.dtype.kind == "M" else None)
+    if values.dtype.kind in "biufM":
+        return pl.Series(values)
+    cells = [None if missing else str(value) for value, missing in zip(values, column.isna(), strict=True)]
+    return pl.Series(cells, dtype=pl.String)

@@ -1,0 +1,141 @@
+"""Ground truth from JSON, YAML or a mapping."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
+
+import polars as pl
+from pydantic import ValidationError
+
+from alarmbench.formats.columns import normal
+from alarmbench.formats.documents import KeyPath
+from alarmbench.formats.reading import Reading
+from alarmbench.formats.times import parse_times
+from alarmbench.model import limits
+from alarmbench.model.errors import InputError, refusal
+from alarmbench.model.source import Source
+from alarmbench.model.time import to_datetime
+from alarmbench.model.truth import Dataset, Event, GroundTruth, Symptom
+from alarmbench.model.words import quoted
+
+Locate = Callable[[KeyPath], str]
+TIME_FIELDS = ("start", "end", "cooldown_end", "reported_at")
+_FIELDS = sorted({name for model in (GroundTruth, Dataset, Event, Symptom) for name in model.model_fields})
+
+
+def truth_from_document(
+    content: object, source: Source, locate: Locate, reading: Reading
+) -> tuple[GroundTruth, Source]:
+    document = _tidied(content, (), locate)
+    if not isinstance(document, dict) or "events" not in document:
+        raise refusal(
+            locate(()), "no list of events", "Put the events in a list under the top-level key 'events'"
+        )
+    slots = list(_time_slots(document))
+    cells = pl.Series([str(record[path[-1]]) for path, record in slots], dtype=pl.String)
+    (instants,), clock = parse_times([cells], lambda index: locate(slots[index][0]), reading.times)
+    for (path, record), instant in zip(slots, instants, strict=True):
+        record[path[-1]] = None if instant is None else to_datetime(instant)
+    return validated(document, locate, reading), replace(source, clock=clock)
+
+
+def _tidied(value: object, path: KeyPath, locate: Locate) -> Any:
+    """A copy with keys in their normal spelling, text stripped, and empty values left out."""
+    if len(path) > limits.NESTING:
+        raise refusal(locate(()), f"nested more than {limits.NESTING} levels deep", "Flatten it")
+    if isinstance(value, list | tuple):
+        return [_tidied(item, (*path, number), locate) for number, item in enumerate(value)]
+    if not isinstance(value, Mapping):
+        return value.strip() or None if isinstance(value, str) else value
+    record = {normal(key): _tidied(item, (*path, normal(key)), locate) for key, item in value.items()}
+    if len(record) < len(value):
+        raise refusal(locate(path), "two keys differ only in spelling", "Remove one")
+    return {key: item for key, item in record.items() if item is not None}
+
+
+def _records(parent: dict[str, Any], key: str, path: KeyPath) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
+    items = parent.get(key)
+    for number, item in enumerate(items if isinstance(items, list) else []):
+        if isinstance(item, dict):
+            yield (*path, key, number), item
+
+
+def _spans(document: dict[str, Any]) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
+    if isinstance(period := document.get("baseline"), dict):
+        yield ("baseline",), period
+    yield from _records(document, "baseline", ())
+    for path, event in _records(document, "events", ()):
+        yield path, event
+        yield from _records(event, "symptoms", path)
+
+
+def _time_slots(document: dict[str, Any]) -> Iterator[tuple[KeyPath, dict[Any, Any]]]:
+    return (
+        ((*path, key), record) for path, record in _spans(document) for key in TIME_FIELDS if key in record
+    )
+
+
+def validated(document: dict[str, Any], locate: Locate, reading: Reading) -> GroundTruth:
+    """The ground truth that a document with parsed times describes, in one canonical order."""
+    for number, (path, event) in enumerate(_records(document, "events", ()), 1):
+        if number > limits.EVENTS:
+            limits.enforce(locate(()), number, limits.EVENTS, "events")
+        if "end" not in event and "start" in event:
+            if reading.close_at is None:
+                name = quoted(event["id"]) if "id" in event else f"that starts {event['start']}"
+                raise refusal(locate(path), f"the event {name} has no end", "Give it one, or set --close-at")
+            event["end"] = to_datetime(reading.close_at)
+    for _, record in _spans(document):
+        if isinstance(named := record.get("dimensions"), dict):
+            record["dimensions"] = {
+                key: named[key] for key in sorted(named.keys() - reading.ignored_dimensions)
+            }
+    if isinstance(origin := document.get("origin"), str):
+        document["origin"] = origin.lower()
+    try:
+        truth = GroundTruth.model_validate(document)
+    except ValidationError as error:
+        raise _explained(error, locate) from error
+    baselines = sorted(truth.baseline, key=lambda period: period.model_dump_json())
+    return truth.model_copy(update={"baseline": tuple(baselines), "events": _named(truth.events, locate)})
+
+
+def _named(events: tuple[Event, ...], locate: Locate) -> tuple[Event, ...]:
+    def content(event: Event) -> Event:
+        symptoms = {symptom.model_dump_json(): symptom for symptom in event.symptoms}
+        return event.model_copy(update={"symptoms": tuple(symptoms[key] for key in sorted(symptoms))})
+
+    ordered = sorted(
+        enumerate(map(content, events)),
+        key=lambda pair: (pair[1].start, pair[1].end, pair[1].model_dump_json()),
+    )
+    named: dict[str, Event] = {}
+    for number, (position, event) in enumerate(ordered, 1):
+        name = event.id or f"event-{number}"
+        if name in named:
+            raise refusal(
+                locate(("events", position)), f"two events have the id {quoted(name)}", "Rename one"
+            )
+        named[name] = event.model_copy(update={"id": name})
+    return tuple(named.values())
+
+
+def _explained(error: ValidationError, locate: Locate) -> InputError:
+    problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    path = problem["loc"]
+    field = next((step for step in reversed(path) if isinstance(step, str)), "")
+    if problem["type"] == "extra_forbidden":
+        near = [name for name in get_close_matches(field, _FIELDS) if name != field]
+        remedy = f"Rename it to {near[0]!r}, or remove it" if near else "Remove it"
+        return refusal(locate(path), f"{quoted(field)} is not a known field here", remedy)
+    if problem["type"] == "missing":
+        return refusal(locate(path), f"{field} is missing", "Add it")
+    if problem["type"] == "value_error":
+        return refusal(locate(path), str(problem["ctx"]["error"]), "Correct the times")
+    if path == ("format_version",):
+        return refusal(
+            locate(path), f"format_version {quoted(problem['input'])} is unknown", "Upgrade alarmbench"
+        )
+    expected = problem["msg"].replace("Input should be", "should be").replace("tuple", "list")
+    return refusal(locate(path), f"{field} {expected}, not {quoted(problem['input'])}", "Correct it")

@@ -1,0 +1,123 @@
+"""Ground truth from a table: one row for each symptom, and rows with one id form one event."""
+
+from dataclasses import replace
+from typing import Any
+
+from alarmbench.formats import cells
+from alarmbench.formats.columns import FREE_TEXT, SPAN_ROLES, Roles, candidates
+from alarmbench.formats.documents import KeyPath
+from alarmbench.formats.reading import Reading
+from alarmbench.formats.table import Table
+from alarmbench.formats.tables import Tabular, open_table
+from alarmbench.formats.times import parse_times
+from alarmbench.formats.truth import TIME_FIELDS, validated
+from alarmbench.model import limits
+from alarmbench.model.errors import refusal
+from alarmbench.model.source import Source
+from alarmbench.model.time import to_datetime
+from alarmbench.model.truth import GroundTruth
+from alarmbench.model.words import listing, quoted
+
+_ROLES: Roles = {
+    **SPAN_ROLES,
+    "id": ("event_id", "incident_id"),
+    "fault": ("fault_type",),
+    **dict.fromkeys(("cooldown_end", "reported_at", "target", "severity", "repetition"), ()),
+}
+_AGREED = ("id", "cooldown_end", "reported_at", "fault", "target", "severity", "repetition")
+_PROSE = ("title", "description", "url")
+
+Row = dict[str, Any]
+
+
+def truth_from_table(
+    given: Tabular, output_columns: set[str], reading: Reading
+) -> tuple[GroundTruth, Source]:
+    """A further column is a dimension when it is one of `output_columns`."""
+
+    def is_header(names: list[str]) -> bool:
+        return all(
+            reading.truth_columns.get(role) in names or candidates(names, role, _ROLES)
+            for role in ("start", "end")
+        )
+
+    table = open_table(given, is_header, "the ground truth")
+    for new, old in reading.truth_columns.items():
+        if old not in table.names:
+            raise refusal(table.source.path, f"no column {quoted(old)}", f"Correct --truth-column {new}=NAME")
+    table = table.with_roles(_ROLES, reading.truth_columns, "--truth-column")
+    for role in ("start", "end") if reading.close_at is None else ("start",):
+        if role not in table.names:
+            cause = f"no {role} column among {listing(table.names, 12)}"
+            raise refusal(table.source.path, cause, f"Name it with --truth-column {role}=NAME")
+    limits.enforce(table.source.path, table.height, 10 * limits.EVENTS, "rows of ground truth")
+
+    further = [name for name in table.names if name not in _ROLES and name not in FREE_TEXT]
+    dimensions = [
+        name
+        for name in table.names
+        if name in reading.dimensions or (name in further and name in output_columns)
+    ]
+    rows, source = _rows(table, dimensions, reading)
+    groups: dict[object, list[int]] = {}
+    for number, row in enumerate(rows):
+        groups.setdefault(row.get("id", number), []).append(number)
+    members = list(groups.values())
+
+    def locate(path: KeyPath) -> str:
+        return table.at(members[int(path[1])][0]) if len(path) > 1 else table.source.path
+
+    events = [_event(table, {number: rows[number] for number in group}, dimensions) for group in members]
+    unused = [name for name in further if name not in dimensions and not name.startswith("unnamed_")]
+    return validated({"events": events}, locate, reading), replace(
+        source, ignored_columns=tuple(sorted(unused))
+    )
+
+
+def _rows(table: Table, dimensions: list[str], reading: Reading) -> tuple[list[Row], Source]:
+    """Each row's filled cells."""
+    timed = [name for name in TIME_FIELDS if name in table.names]
+    instants, clock = parse_times([table.column(name) for name in timed], table.at, reading.times)
+    columns: dict[str, list[Any]] = {
+        name: [None if instant is None else to_datetime(instant) for instant in column]
+        for name, column in zip(timed, instants, strict=True)
+    }
+    for name in {*_ROLES, *_PROSE, *dimensions}.intersection(table.names).difference(timed):
+        values, codes = cells.names(table, name)
+        columns[name] = [values[code] or None for code in codes.tolist()]
+    rows = [
+        {name: column[number] for name, column in columns.items() if column[number] is not None}
+        for number in range(table.height)
+    ]
+    return rows, replace(table.source, clock=clock)
+
+
+def _event(table: Table, rows: dict[int, Row], dimensions: list[str]) -> Row:
+    """Where the rows' spans differ, each symptom keeps its own and the event covers them all."""
+    event: Row = {}
+    for number, row in rows.items():
+        for field in (*_AGREED, *_PROSE):
+            differs = field in row and event.setdefault(field, row[field]) != row[field]
+            if differs and field in _AGREED and field not in dimensions:
+                cause = (
+                    f"{field} {quoted(row[field])} differs from an earlier row of the event "
+                    f"{quoted(row['id'])}"
+                )
+                raise refusal(table.at(number), cause, "Make them equal, or give the row an id of its own")
+    for field, outermost in (("start", min), ("end", max)):
+        if given := [row[field] for row in rows.values() if field in row]:
+            event[field] = outermost(given)
+
+    symptoms = []
+    for row in rows.values():
+        symptom = {
+            field: row[field]
+            for field in ("start", "end")
+            if row.get(field, event.get(field)) != event.get(field)
+        }
+        if "signal" in row:
+            symptom["signal"] = row["signal"]
+        if named := {key: row[key] for key in dimensions if key in row}:
+            symptom["dimensions"] = named
+        symptoms.append(symptom)
+    return event | {"symptoms": symptoms if any(symptoms) else []}

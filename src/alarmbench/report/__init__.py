@@ -1,0 +1,1 @@
+"""Renders results for a terminal, a browser and a pull request. Computes nothing."""

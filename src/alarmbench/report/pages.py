@@ -1,0 +1,110 @@
+"""report.html and report.md, from the same tables."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from alarmbench.model.words import clip, printable
+from alarmbench.report import charts, digest, tables
+from alarmbench.report.charts import Figure
+from alarmbench.scoring.conclusion import VERDICTS
+from alarmbench.scoring.engine import Evaluation
+from alarmbench.scoring.nab import NabReport
+
+MOST_BYTES = 10_000_000
+_MOST_CHARACTERS = 700
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|&~$@#!]|(?<!\w)_|_(?!\w)|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]")
+
+
+def _plain(value: object) -> object:
+    return (
+        printable(clip(value, _MOST_CHARACTERS))
+        if isinstance(value, str) and not isinstance(value, Markup)
+        else value
+    )
+
+
+def _markdown(value: object) -> str:
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", str(_plain(value)))
+
+
+def _render(template: str, **context: Any) -> str:
+    is_html = template.endswith(".html")
+    environment = Environment(
+        loader=PackageLoader("alarmbench.report"),
+        autoescape=is_html,
+        finalize=_plain
+        if is_html
+        else lambda value: value if isinstance(value, Markup) else _markdown(value),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment.get_template(template).render(**context)
+
+
+@dataclass(frozen=True)
+class _SignalCharts:
+    shared: list[Figure]
+    by_detector: dict[str, list[Figure]]  # the timeline comes first
+
+
+def _charts(evaluation: Evaluation) -> dict[str, _SignalCharts]:
+    report = evaluation.report
+    panels: dict[str, dict[str, Any]] = {}
+    for name, signal, result in tables.pairs(report):
+        if (name, signal) in evaluation.curves:
+            panels.setdefault(signal, {})[name] = (evaluation.curves[name, signal], result)
+    own_charts = (charts.timeline, charts.distributions, charts.f1_by_threshold)
+    return {
+        signal: _SignalCharts(
+            list(filter(None, [*charts.roc_and_pr(own), charts.latency(own, report.within_seconds)])),
+            {
+                name: list(filter(None, (chart(*panel) for chart in own_charts)))
+                for name, panel in own.items()
+            },
+        )
+        for signal, own in panels.items()
+    }
+
+
+def score_pages(evaluation: Evaluation) -> tuple[str, str]:
+    from plotly.offline import get_plotlyjs
+
+    report = evaluation.report
+    checks = (tables.thresholds, tables.prevalences, tables.variants, tables.folds, tables.volumes)
+    context = {
+        "report": report,
+        "scope": digest.scope(report),
+        "tally": digest.conformance_tally(report),
+        "remarks": digest.remarks(report),
+        "verdicts": VERDICTS,
+        "headline": tables.headline(report),
+        "detections": tables.detections(report),
+        "fault_maps": list(tables.fault_maps(report)),
+        "errors": [tables.missed(report), tables.false_alarms(report)],
+        "checks": [grid for table in checks if (grid := table(report)).rows],
+        "data": [tables.evaluated_set(report), tables.provenance(report)],
+    }
+    uncharted = len(report.detectors) * len(report.evaluated_set.signals) - len(evaluation.curves)
+    page = {"charts": _charts(evaluation), "uncharted": uncharted, "plotly": Markup(get_plotlyjs())}
+    # The charts have a fixed size. Lists are cut until the page fits; report.json has them whole.
+    most = 256
+    while (
+        len((html := _render("score.html", most=most, **context, **page)).encode()) >= MOST_BYTES and most > 1
+    ):
+        most //= 4
+    return html, _render("score.md", most=256, **context)
+
+
+def nab_pages(report: NabReport) -> tuple[str, str]:
+    context = {
+        "report": report,
+        "grids": [tables.nab_profiles(report), tables.nab_groups(report)],
+        "most": 1000,
+    }
+    return _render("nab.html", **context), _render("nab.md", **context)

@@ -1,0 +1,26 @@
+"""Writes the published JSON Schemas: python -m alarmbench.report.schemas FOLDER"""
+
+import json
+import sys
+from pathlib import Path
+
+from alarmbench.model.truth import GroundTruth
+from alarmbench.report.files import write_files
+from alarmbench.scoring.nab import NabReport
+from alarmbench.scoring.results import ScoreReport
+
+
+def schemas() -> dict[str, str]:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    contents = {
+        "ground-truth": GroundTruth.model_json_schema(),
+        "report": ScoreReport.model_json_schema(mode="serialization"),
+        "nab-report": NabReport.model_json_schema(mode="serialization"),
+    }
+    return {
+        f"{name}.schema.json": json.dumps(dialect | one, indent=2) + "\n" for name, one in contents.items()
+    }
+
+
+if __name__ == "__main__":
+    write_files(Path(sys.argv[1]), schemas())

@@ -1,0 +1,137 @@
+"""The report in words: its conclusion, its methods and the limits of its claims."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from alarmbench.model.time import DAY, SECOND
+from alarmbench.model.words import amount, duration, figure, listing, percent, plural
+from alarmbench.scoring.figures.assessment import NEIGHBOUR_FACTORS
+from alarmbench.scoring.results import (
+    Assessment,
+    DatasetRecord,
+    Detections,
+    DetectorResult,
+    EvaluatedSet,
+    SignalResult,
+)
+
+VERDICTS: dict[Assessment, str] = {
+    "sound": "works",
+    "weak": "beats chance but is weak",
+    "high-floor": "is barely tested",
+    "below-floor": "does no better than flagging everything",
+    "poor-threshold": "ranks well but has a poor threshold",
+    "flags-nothing": "flags nothing",
+    "flags-everything": "flags nearly everything",
+    "near-chance": "is no better than chance",
+    "inverted-score": "has an inverted score",
+    "one-class": "cannot be judged",
+}
+_DOUBTS = {
+    "clock-offset": "Check the clocks before trusting any figure: "
+    "the output and the events seem offset in time.",
+    "unmatched-labels": "Check the labels before trusting any figure: some match no series.",
+}
+_SERIES_FROM = {
+    "outputs": "the rows of the output",
+    "inventory": "the inventory",
+    "outputs-and-truth": "all that any output or the ground truth names; "
+    "a series that never alarmed and is never labelled is not counted",
+}
+
+
+def _verdicts(signals: Mapping[str, SignalResult]) -> str:
+    by_verdict: dict[Assessment, list[str]] = {}
+    for name, result in signals.items():
+        by_verdict.setdefault(result.assessment, []).append(name)
+    if len(by_verdict) == 1:
+        return VERDICTS[next(iter(by_verdict))] + (" on every signal" if len(signals) > 1 else "")
+    parts = [
+        f"{words} on {listing(by_verdict[code], 3)}" for code, words in VERDICTS.items() if code in by_verdict
+    ]
+    return ", ".join(parts[:-1]) + f", and {parts[-1]}"
+
+
+def _spread(values: list[float | None]) -> str:
+    known = [value for value in values if value is not None]
+    return " to ".join(dict.fromkeys(map(figure, (min(known), max(known))))) if known else "undefined"
+
+
+def detector_conclusion(
+    signals: Mapping[str, SignalResult], events: Detections, false_alarms_per_day: float
+) -> str:
+    """The detection rate never stands without precision and AUC-ROC (draft §3.3)."""
+    results = signals.values()
+    alarms = (
+        f"{amount(false_alarms_per_day)} false alarms a day" if false_alarms_per_day else "no false alarms"
+    )
+    if not events.total:
+        return f"No event to detect, and {alarms}."
+    qualifiers = f"precision {_spread([result.precision.value for result in results])}"
+    if any(result.has_scores for result in results):
+        qualifiers += f", AUC-ROC {_spread([result.auc_roc.value for result in results])}"
+    else:
+        qualifiers += f", {percent(max(result.flagged_fraction for result in results))} of windows flagged"
+    soon = f" (median latency {duration(events.latency.median)})" if events.latency else ""
+    return (
+        f"Detects {events.detected:,} of {plural(events.total, 'event')}{soon} with {alarms}; {qualifiers}."
+    )
+
+
+def conclusion(detectors: Mapping[str, DetectorResult]) -> str:
+    findings = [finding for detector in detectors.values() for finding in detector.findings]
+    sentences = [
+        doubt for code, doubt in _DOUBTS.items() if any(finding.code == code for finding in findings)
+    ]
+    if len(detectors) <= 4:
+        sentences += [f"{name} {_verdicts(detector.signals)}." for name, detector in detectors.items()]
+    else:
+        working = [
+            name
+            for name, detector in detectors.items()
+            if all(result.assessment == "sound" for result in detector.signals.values())
+        ]
+        sentences.append(
+            f"Of {len(detectors):,} detectors, these work on every signal: {listing(working) or 'none'}."
+        )
+    if any(finding.code == "few-events" and finding.signal is None for finding in findings):
+        sentences.append("There are too few independent events to be sure.")
+    return " ".join(sentences)
+
+
+def methods(evaluated: EvaluatedSet, *, from_label_column: bool) -> list[str]:
+    cooldown = "left out" if evaluated.cooldown == "exclude" else f"labelled {evaluated.cooldown}"
+    folds = "whole repetitions" if evaluated.folds_by == "repetition" else "runs of blocks"
+    origin = " Each run of ones in the output's label column is an event." if from_label_column else ""
+    return [
+        f"The series are {_SERIES_FROM[evaluated.series_from]}.",
+        f"Windows that overlap an event are anomalous, under {evaluated.labeling} labeling. "
+        "Baseline windows are left out, "
+        f"and cooldown windows are {cooldown}.{origin}",
+        "A series coarser than a label detects every labelled value that it contains.",
+        "No point adjustment was applied: an unflagged window of a detected event stays a false negative.",
+        "Intervals are 95%, from a jackknife over blocks of whole events, and hold the threshold fixed. "
+        f"Folds are {folds}.",
+        f"Figures at {' and '.join(map(str, NEIGHBOUR_FACTORS))} times the window are re-binned from the "
+        "same output; the detector was not re-run.",
+    ]
+
+
+def limits(dataset: DatasetRecord, watched: int) -> list[str]:
+    faults = Counter(event.fault or "unclassified" for event in dataset.events.values() if event.counted)
+    mix = listing([f"{count:,} {fault}" for fault, count in faults.most_common()], 12) or "none"
+    if watched < 2 * DAY:
+        horizon = "Daily and weekly cycles and slow drift are not covered."
+    elif watched < 14 * DAY:
+        horizon = "Daily cycles are covered; weekly ones and slow drift are not."
+    else:
+        horizon = "Daily and weekly cycles are covered; seasons and drift beyond that span are not."
+    claims = [
+        f"The figures hold for these faults only: {mix}.",
+        f"The evaluated windows cover {duration(watched / SECOND)}. {horizon}",
+        "This is one data set. Any ranking is relative performance on its faults, "
+        "and is not claimed to transfer.",
+    ]
+    if dataset.origin == "postmortem":
+        claims.append("Postmortem labels lack the events that nobody noticed, so misses are a lower bound.")
+    return claims

@@ -1,0 +1,144 @@
+"""Checks on the ground truth and the data set behind it."""
+
+import re
+from collections import Counter
+
+from alarmbench.model.output import DEFAULT_SIGNAL
+from alarmbench.model.words import plural
+from alarmbench.scoring.conformance.checks import Facts, Outcome, met, met_unless, not_applicable
+
+_PERSISTENT = re.compile(
+    r"(doi:\s*|https?://(dx\.)?doi\.org/)?10\.\d{4,}/\S+|(hdl|ark|swh|urn|arxiv):\S+"
+    r"|https?://(hdl\.handle\.net|n2t\.net|purl\.org|w3id\.org)/\S+",
+    re.IGNORECASE,
+)
+_MOVING_VERSIONS = {"latest", "main", "master", "head", "current"}
+_NO_BASELINE = Outcome(
+    "unmet", "No baseline is recorded.", "Record normal operation first, and give it as baseline."
+)
+
+
+def is_injection(facts: Facts) -> bool:
+    return facts.truth.origin == "injection"
+
+
+def baseline_first(facts: Facts) -> Outcome:
+    if not facts.truth.baseline:
+        return _NO_BASELINE
+    onset = min((event.start for event in facts.truth.events), default=None)
+    covered = {period.signal for period in facts.truth.baseline if onset is None or period.end <= onset}
+    late = [
+        signal
+        for signal in facts.report.evaluated_set.signals
+        if not covered & {None, signal} and not (covered and signal == DEFAULT_SIGNAL)
+    ]
+    remedy = "Record a baseline before the first fault; a later one may carry its after-effects."
+    return met_unless(
+        late,
+        "No baseline ends before the first event, on",
+        remedy,
+        "The baseline ends before the first event.",
+    )
+
+
+def baseline_delimited(facts: Facts) -> Outcome:
+    return (
+        met(f"{plural(len(facts.truth.baseline), 'period')} with start and end.")
+        if facts.truth.baseline
+        else _NO_BASELINE
+    )
+
+
+def schedule(facts: Facts) -> Outcome:
+    vague = (event.id for event in facts.events if not event.fault or not event.target)
+    return met_unless(
+        vague,
+        "No fault or no target",
+        "Record both for each run.",
+        "Each run has a fault, a target and its times.",
+    )
+
+
+def repeated(facts: Facts) -> Outcome:
+    if any(not event.fault for event in facts.events):
+        return Outcome(
+            "unknown",
+            "Events without a fault do not show their scenario.",
+            "Record each run's fault and target.",
+        )
+    runs = Counter((event.fault, event.target, event.severity) for event in facts.events)
+    once = (" ".join(filter(None, scenario)) for scenario, count in runs.items() if count < 2)
+    return met_unless(once, "Run once only", "Repeat each scenario.", "Each scenario ran at least twice.")
+
+
+def cooldown_phase(facts: Facts) -> Outcome:
+    """Whether it was long enough is not in the labels."""
+    lacking = (
+        event.id for event in facts.events if not event.cooldown_end or event.cooldown_end == event.end
+    )
+    outcome = met_unless(lacking, "No cooldown", "Give each run a cooldown_end.", "")
+    evidence = "Each run has a cooldown; the labels do not show that the system returned to nominal."
+    return (
+        Outcome("unknown", evidence, "Check the telemetry after each cooldown.")
+        if outcome.status == "met"
+        else outcome
+    )
+
+
+def observability(facts: Facts) -> Outcome:
+    unrecorded = (
+        event.id
+        for event in facts.events
+        if not any(symptom.signal or not facts.several_signals for symptom in event.symptoms)
+    )
+    remedy = "List each event's symptoms, with their signals and dimension values."
+    return met_unless(unrecorded, "Not recorded", remedy, "Every event lists its symptoms.")
+
+
+def dimension_values(facts: Facts) -> Outcome:
+    if not facts.has_dimensions and not facts.truth.dimensions:
+        return not_applicable("Nothing has dimensions.")
+    bare = (event.id for event in facts.events if not any(symptom.dimensions for symptom in event.symptoms))
+    return met_unless(
+        bare,
+        "No dimension values",
+        "Name them in each event's symptoms.",
+        "Every event names dimension values.",
+    )
+
+
+def complete(facts: Facts) -> Outcome:
+    fields = ("fault", "target", "severity", "symptoms", "cooldown_end")
+    lacking = (field for field in fields if not all(getattr(event, field) for event in facts.events))
+    return met_unless(
+        lacking, "Some events lack", "Record them for every event.", "Every event has all of them."
+    )
+
+
+def history_stated(facts: Facts) -> Outcome:
+    dataset = facts.report.dataset
+    span = f" from {dataset.start} to {dataset.end}" if dataset.events else ""
+    return met(f"{plural(len(dataset.events), 'event')}{span}, of which {len(facts.events):,} count.")
+
+
+def one_version(facts: Facts) -> Outcome:
+    version = facts.truth.dataset.version
+    if not version or version.lower() in _MOVING_VERSIONS:
+        evidence = f"The version {version} moves." if version else "No version is given."
+        return Outcome("unmet", evidence, "Set dataset.version in a JSON or YAML ground truth.")
+    return met(f"Version {version}.")
+
+
+def persistent_version(facts: Facts) -> Outcome:
+    identifier = facts.truth.dataset.identifier
+    if not identifier or not _PERSISTENT.fullmatch(identifier):
+        evidence = (
+            f"{identifier} is no persistent identifier."
+            if identifier
+            else "A content hash pins the labels, but is no persistent identifier."
+        )
+        return Outcome(
+            "unmet", evidence, "Deposit the data set, and set dataset.identifier to its version's DOI."
+        )
+    version = one_version(facts)
+    return met(f"{identifier}. {version.evidence}") if version.status == "met" else version

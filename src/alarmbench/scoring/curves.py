@@ -1,0 +1,166 @@
+"""What the page draws, thinned to a fixed size. Thinning keeps extremes, so no spike is lost."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from alarmbench.model.arrays import Bools, Floats, Ints
+from alarmbench.scoring.figures.signal import Scored
+from alarmbench.scoring.figures.thresholds import finite
+
+MOST_PANELS = 24  # pairs of a detector and a signal
+_BUCKETS = 720
+_BINS = 50
+_HEAVY_TAIL = 30  # times the spread of the bulk of the scores
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Linear, or logarithmic beyond `unit` where a few huge scores would flatten the rest."""
+
+    low: float
+    high: float
+    unit: float | None
+
+    @property
+    def ends(self) -> list[float]:
+        return list(map(float, self.position(np.array([self.low, self.high]))))
+
+    def position(self, scores: Floats) -> Floats:
+        """Infinite scores are drawn at the ends."""
+        bounded = scores.clip(self.low, self.high)
+        return bounded if self.unit is None else np.arcsinh(bounded / self.unit)
+
+
+@dataclass(frozen=True)
+class Strip:
+    """Equal buckets of time over all series. The counts are of windows."""
+
+    start: int
+    step: int
+    events: Ints
+    baseline: Ints
+    true_flags: Ints
+    false_flags: Ints
+    missed: Ints
+    highest_anomalous: Floats | None = None
+    highest_other: Floats | None = None
+    lowest: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The figures when scores greater than each threshold are flagged, from nothing to everything."""
+
+    thresholds: Floats
+    false_positive_rate: Floats
+    recall: Floats
+    precision: Floats
+    f1: Floats
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """The share of each class's finite scores in each bin. The edges are positions on the scale."""
+
+    edges: Floats
+    anomalous: Floats
+    normal: Floats
+
+
+@dataclass(frozen=True)
+class Curves:
+    strip: Strip
+    scale: Scale | None = None
+    histogram: Histogram | None = None
+    sweep: Sweep | None = None
+
+
+def curves_of(scored: Scored) -> Curves:
+    scores = scored.track.score
+    if scores is None or scored.evidence.scores is None or not (is_finite := np.isfinite(scores)).any():
+        return Curves(_strip(scored, None))
+    positives, negatives = scored.evidence.scores.whole
+    scale = _scale(scores if is_finite.all() else scores[is_finite], scored.result.threshold)
+    sweep = _sweep(positives, negatives) if len(positives) and len(negatives) else None
+    return Curves(
+        _strip(scored, scores), scale, _histogram(scale, finite(positives), finite(negatives)), sweep
+    )
+
+
+def _scale(scores: Floats, threshold: float | None) -> Scale:
+    marks = np.array([scores.min(), scores.max(), scores[0] if threshold is None else threshold]).clip(
+        -1e300, 1e300
+    )
+    low, high = float(marks.min()), float(marks.max())
+    low, high = (low, high) if high > low else (low - max(0.5, abs(low) / 2), high + max(0.5, abs(high) / 2))
+    sizes = np.abs(scores[:: len(scores) // 10_000 + 1])
+    bulk = float(np.percentile(sizes[sizes > 0], 75, method="lower")) if sizes.any() else np.inf
+    largest = max(-low, high)
+    return Scale(low, high, max(bulk, largest / 1e12) if largest / _HEAVY_TAIL > bulk else None)
+
+
+def _strip(scored: Scored, scores: Floats | None) -> Strip:
+    labeled, line, flags = scored.labeled, scored.labeled.timeline, scored.decision.flags
+    shown = labeled.in_range
+    start, last = (
+        int(line.time.min(where=shown, initial=line.time.max())),
+        int(line.time.max(where=shown, initial=line.time.min())),
+    )
+    step = line.window * ((last - start) // line.window // _BUCKETS + 1)
+    length = (last - start) // step + 1
+    bucket = (line.time - start) // step
+    bucket[~shown] = length
+
+    def count(rows: Bools) -> Ints:
+        return np.bincount(bucket[rows], minlength=length + 1)[:length]
+
+    anomalous = labeled.anomalous
+    strip = Strip(
+        start,
+        step,
+        events=count(anomalous),
+        baseline=count(labeled.baseline),
+        true_flags=count(flags & anomalous),
+        false_flags=count(flags & labeled.normal),
+        missed=count(~flags & anomalous),
+    )
+    if scores is None:
+        return strip
+    lowest, highest = np.full(length + 1, np.nan), np.full(2 * length + 2, np.nan)
+    np.fmin.at(lowest, bucket, scores)
+    np.fmax.at(highest, 2 * bucket + anomalous, scores)
+    return replace(strip, highest_anomalous=highest[1:-2:2], highest_other=highest[:-2:2], lowest=lowest[:-1])
+
+
+def _histogram(scale: Scale, positives: Floats, negatives: Floats) -> Histogram:
+    edges = np.linspace(scale.ends[0], scale.ends[1], _BINS + 1)
+    inner = (edges if scale.unit is None else np.sinh(edges) * scale.unit)[1:-1]
+    shares = (
+        np.diff(scores.searchsorted(inner), prepend=0, append=len(scores)) / max(len(scores), 1)
+        for scores in (positives, negatives)
+    )
+    return Histogram(edges, *shares)
+
+
+def _sweep(positives: Floats, negatives: Floats) -> Sweep:
+    def picks(scores: Floats) -> Floats:
+        """Evenly spaced ranks, and more among the highest, where precision is decided."""
+        ranks = np.concatenate([np.linspace(1, len(scores), 100), np.geomspace(1, len(scores), 40)])
+        return scores[-ranks.round().astype(np.int64)]
+
+    # Just below a score, its ties switch on together; both sides of that step are drawn.
+    levels = np.unique(np.concatenate([picks(positives), picks(negatives)]))[::-1]
+    tp, fp = (
+        len(scores)
+        - np.column_stack([scores.searchsorted(levels, "right"), scores.searchsorted(levels)]).ravel()
+        for scores in (positives, negatives)
+    )
+    precision = np.divide(tp, tp + fp, out=np.full(len(tp), np.nan), where=tp + fp > 0)
+    return Sweep(
+        np.repeat(levels, 2),
+        fp / len(negatives),
+        tp / len(positives),
+        precision,
+        2 * tp / (tp + fp + len(positives)),
+    )

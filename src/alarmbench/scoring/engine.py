@@ -1,0 +1,141 @@
+"""The way from detector output and ground truth to a report."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from alarmbench._version import __version__
+from alarmbench.model.output import DetectorOutput
+from alarmbench.model.settings import Settings
+from alarmbench.model.time import SECOND
+from alarmbench.scoring import conclusion, spans
+from alarmbench.scoring.conformance.checks import Facts
+from alarmbench.scoring.conformance.table import check_declarations, conformance
+from alarmbench.scoring.curves import MOST_PANELS, Curves, curves_of
+from alarmbench.scoring.figures.detections import Referee
+from alarmbench.scoring.figures.headline import pooled
+from alarmbench.scoring.figures.signal import Scored, score_signal
+from alarmbench.scoring.findings import clock, figures, inputs, labels, threshold
+from alarmbench.scoring.findings.catalog import ranked
+from alarmbench.scoring.preparation import Inputs, Setup, set_up
+from alarmbench.scoring.results import (
+    DetectorResult,
+    Finding,
+    Input,
+    Measurement,
+    Pooled,
+    ScoreReport,
+    SignalSize,
+)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    report: ScoreReport
+    curves: dict[tuple[str, str], Curves]  # by detector and signal
+
+
+def evaluate(given: Inputs, settings: Settings) -> Evaluation:
+    check_declarations(settings.declarations)
+    setup = set_up(given, settings)
+    referee = Referee(setup.events, setup.counted, setup.blocks.block_of_event, settings.within)
+    shared = list(_on_labels(setup))
+    charted = [(name, signal) for signal in setup.entries[given.outputs[0].name] for name in setup.entries][
+        :MOST_PANELS
+    ]
+
+    detectors: dict[str, DetectorResult] = {}
+    curves: dict[tuple[str, str], Curves] = {}
+    for output in given.outputs:
+        entries = setup.entries[output.name].items()
+        signals = {
+            signal: score_signal(entry.track, entry.sample, referee, settings) for signal, entry in entries
+        }
+        detectors[output.name] = _detector(output, signals, referee, setup, shared)
+        curves |= {
+            (output.name, signal): curves_of(signals[signal])
+            for name, signal in charted
+            if name == output.name
+        }
+
+    dataset, evaluated = setup.dataset(), setup.evaluated_set()
+    measured = Measurement(
+        dataset=dataset,
+        evaluated_set=evaluated,
+        within_seconds=settings.within and settings.within / SECOND,
+        detectors={name: _with_window_findings(name, detectors) for name in detectors},
+        methods=conclusion.methods(evaluated, from_label_column=given.truth_source is None),
+        limits=conclusion.limits(dataset, spans.covered(*setup.watched)),
+    )
+    report = ScoreReport(
+        **dict(measured),
+        alarmbench_version=__version__,
+        conclusion=conclusion.conclusion(measured.detectors),
+        conformance=conformance(Facts(measured, setup.events.truth), settings.declarations),
+    )
+    return Evaluation(report, curves)
+
+
+def _detector(
+    output: DetectorOutput,
+    signals: Mapping[str, Scored],
+    referee: Referee,
+    setup: Setup,
+    shared: list[Finding],
+) -> DetectorResult:
+    results = {signal: scored.result for signal, scored in signals.items()}
+    events = referee.event_level([scored.hits for scored in signals.values()])
+    per_day = sum(result.false_alarms_per_day.value or 0.0 for result in results.values())
+    return DetectorResult(
+        conclusion=conclusion.detector_conclusion(results, events, per_day),
+        input=Input(
+            source=output.source.name,
+            kind="alarms" if output.is_alarms else "windows",
+            rows=len(output.time),
+            dimensions=list(output.dimensions),
+            ignored_columns=list(output.source.ignored_columns),
+        ),
+        signals=results,
+        events=events,
+        false_alarms_per_day=per_day,
+        pooled=_pooled(signals) if setup.settings.pool else None,
+        findings=[*shared, *_on_detector(output, signals, setup)],
+    )
+
+
+def _pooled(signals: Mapping[str, Scored]) -> Pooled:
+    sizes = {
+        name: SignalSize(windows=scored.result.windows, prevalence=scored.result.prevalence)
+        for name, scored in signals.items()
+    }
+    return Pooled(**dict(pooled([scored.evidence for scored in signals.values()]).headline()), signals=sizes)
+
+
+def _on_labels(setup: Setup) -> Iterator[Finding]:
+    yield from clock.on_overlap(setup.events, *setup.extent)
+    yield from labels.on_event_count(setup.events, setup.counted, setup.samples)
+    yield from labels.on_observability(setup.events, setup.counted, setup.inputs.truth_source)
+    for sample in setup.samples:
+        yield from labels.on_dominance(setup.events, sample.labeled)
+
+
+def _on_detector(output: DetectorOutput, signals: Mapping[str, Scored], setup: Setup) -> Iterator[Finding]:
+    yield from inputs.on_zones(output.source, setup.inputs.truth_source, setup.settings.timezone)
+    if not setup.events.from_label_column:
+        matchers = [scored.labeled.matcher for scored in signals.values()]
+        yield from labels.on_matching(setup.events, matchers, output.source.ignored_columns)
+    for signal, scored in signals.items():
+        yield from inputs.on_rows(signal, output, setup.entries[output.name][signal].blemishes)
+        yield from figures.on_ranking(signal, scored.result)
+        yield from figures.on_detections(signal, scored.result)
+        yield from threshold.on_operating_point(signal, scored)
+        yield from threshold.on_selection(signal, scored)
+        yield from clock.on_shift(signal, scored)
+
+
+def _with_window_findings(name: str, detectors: Mapping[str, DetectorResult]) -> DetectorResult:
+    findings = list(detectors[name].findings)
+    for signal in detectors[name].signals:
+        findings += figures.on_window_size(
+            signal, name, {other: result.signals[signal] for other, result in detectors.items()}
+        )
+    return detectors[name].model_copy(update={"findings": ranked(findings)})

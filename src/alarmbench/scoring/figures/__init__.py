@@ -1,0 +1,1 @@
+"""From labelled windows and decisions to figures with intervals."""

@@ -1,0 +1,37 @@
+"""False alarms: runs of consecutive false-positive windows on a series."""
+
+import numpy as np
+
+from alarmbench.model.arrays import Bools, Floats
+from alarmbench.model.time import DAY, iso
+from alarmbench.scoring import spans
+from alarmbench.scoring.figures.intervals import rate
+from alarmbench.scoring.figures.sample import Sample
+from alarmbench.scoring.results import Estimate, FalseAlarm, FalseAlarms
+
+_LISTED = 10
+
+
+def false_alarms(sample: Sample, scores: Floats | None, flags: Bools) -> tuple[Estimate, FalseAlarms]:
+    """The rate per day watched, and the longest runs."""
+    labeled, line = sample.labeled, sample.labeled.timeline
+    first, after = spans.runs(flags & labeled.normal, line.follows)
+    days = spans.covered(*labeled.watched) / DAY
+    windows = (sample.anomalous + sample.normal)[sample.filled]
+    counts = np.bincount(sample.group_of_row[first], minlength=len(sample.normal))[sample.filled]
+
+    def described(start: int, end: int) -> FalseAlarm:
+        highest = np.nan if scores is None else np.fmax.reduce(scores[start:end])
+        return FalseAlarm(
+            dimensions=dict(line.series[line.series_of(np.array([start]))[0]].dimensions),
+            start=iso(line.time[start]),
+            end=iso(line.time[end - 1] + line.window),
+            windows=end - start,
+            highest_score=float(highest) if np.isfinite(highest) else None,
+        )
+
+    longest = (first - after).argsort(kind="stable")[:_LISTED]
+    listed = [described(int(first[run]), int(after[run])) for run in longest]
+    return rate(counts, days * windows / windows.sum()), FalseAlarms(
+        count=len(first), days_watched=days, longest=listed
+    )

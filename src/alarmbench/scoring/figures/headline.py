@@ -1,0 +1,113 @@
+"""The five window-level estimates, overall and by fold (draft §3.1, §3.2)."""
+
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+from alarmbench.metrics.areas import Ranking, Tally
+from alarmbench.metrics.counts import Confusion, flag_everything_f1
+from alarmbench.scoring.figures.intervals import proportion
+from alarmbench.scoring.figures.sample import ByBlock, sorted_together
+from alarmbench.scoring.results import ESTIMATES, AtPrevalence, Counts, Dispersion, Estimate, Fold, Headline
+
+_UNRANKED = Ranking(None, None)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the figures are worked out from: the counts and scores of each group of blocks."""
+
+    counts: list[Confusion]
+    scores: ByBlock | None
+    event_blocks: int
+
+    @cached_property
+    def total(self) -> Confusion:
+        return sum(self.counts, Confusion())
+
+    def headline(self) -> Headline:
+        total = self.total
+        auc_roc, pr_auc = self._areas()
+        return Headline(
+            windows=int(total.windows),
+            prevalence=total.anomalous / total.windows,
+            flag_everything_f1=flag_everything_f1(total.anomalous / total.windows),
+            flagged_fraction=total.flagged / total.windows,
+            counts=Counts(**asdict(total)),
+            auc_roc=auc_roc,
+            pr_auc=pr_auc,
+            precision=self._rate(lambda counts: counts.precision, rests_on_flags=True),
+            recall=self._rate(lambda counts: counts.recall),
+            f1=self._rate(lambda counts: counts.f1),
+        )
+
+    def at_prevalence(self, prevalence: float) -> AtPrevalence:
+        return AtPrevalence(
+            prevalence=prevalence,
+            flag_everything_f1=flag_everything_f1(prevalence),
+            precision=self._rate(
+                lambda counts: counts.at_prevalence(prevalence).precision, rests_on_flags=True
+            ),
+            f1=self._rate(lambda counts: counts.at_prevalence(prevalence).f1),
+        )
+
+    def fold(self, name: str, groups: Sequence[int]) -> Fold:
+        counts = sum((self.counts[group] for group in groups), Confusion())
+        areas = Tally.of(*self.scores.of(groups)).ranking() if self.scores else _UNRANKED
+        return Fold(
+            name=name,
+            windows=int(counts.windows),
+            prevalence=counts.anomalous / counts.windows,
+            auc_roc=areas.auc_roc,
+            pr_auc=areas.pr_auc,
+            precision=counts.precision,
+            recall=counts.recall,
+            f1=counts.f1,
+        )
+
+    def _rate(self, figure: Callable[[Confusion], float | None], *, rests_on_flags: bool = False) -> Estimate:
+        left_out = [figure(self.total - block) for block in self.counts if block.windows]
+        support = sum(block.flagged > 0 for block in self.counts) if rests_on_flags else None
+        return proportion(figure(self.total), left_out, self.event_blocks, support)
+
+    def _areas(self) -> tuple[Estimate, Estimate]:
+        if self.scores is None:
+            return Estimate(), Estimate()
+        tally = Tally.of(*self.scores.whole)
+        whole = tally.ranking()
+        blocks = zip(self.scores.positives, self.scores.negatives, self.counts, strict=True)
+        left_out = [
+            tally.without(positives, negatives).ranking()
+            for positives, negatives, counts in blocks
+            if counts.windows
+        ]
+        return (
+            proportion(whole.auc_roc, [areas.auc_roc for areas in left_out], self.event_blocks),
+            proportion(whole.pr_auc, [areas.pr_auc for areas in left_out], self.event_blocks),
+        )
+
+
+def pooled(signals: Sequence[Evidence]) -> Evidence:
+    """Signals share their blocks, so they pool block by block."""
+    counts = [sum(block, Confusion()) for block in zip(*(signal.counts for signal in signals), strict=True)]
+    scored = [signal.scores for signal in signals if signal.scores]
+    scores = ByBlock(
+        [sorted_together(block) for block in zip(*(one.positives for one in scored), strict=True)],
+        [sorted_together(block) for block in zip(*(one.negatives for one in scored), strict=True)],
+    )
+    return Evidence(counts, scores if scored else None, max(signal.event_blocks for signal in signals))
+
+
+def dispersion(folds: Sequence[Fold]) -> dict[str, Dispersion]:
+    """Over the folds with anomalous windows: one without has an F1 of 0 whatever the detector does."""
+
+    def over_folds(name: str) -> Dispersion:
+        values = [value for fold in folds if fold.prevalence and (value := getattr(fold, name)) is not None]
+        return Dispersion(
+            folds=len(values),
+            mean=statistics.fmean(values) if values else None,
+            std=statistics.stdev(values) if len(values) > 1 else None,
+        )
+
+    return {name: over_folds(name) for name in ESTIMATES}

@@ -1,0 +1,85 @@
+"""A signal's evaluated windows arranged by class and block, so that any block can be left out."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from alarmbench.metrics.counts import Confusion
+from alarmbench.metrics.inputs import rankable
+from alarmbench.model.arrays import Bools, Floats, Ints
+from alarmbench.scoring.labels.blocks import Blocks
+from alarmbench.scoring.labels.evaluated import Labeled
+
+
+def sorted_together(parts: Iterable[Floats]) -> Floats:
+    together = np.concatenate([np.zeros(0), *parts])
+    together.sort()
+    return together
+
+
+@dataclass(frozen=True)
+class ByBlock:
+    """Scores of anomalous and of normal windows, sorted within each group of blocks."""
+
+    positives: list[Floats]
+    negatives: list[Floats]
+
+    @cached_property
+    def whole(self) -> tuple[Floats, Floats]:
+        return self.of(range(len(self.positives)))
+
+    def of(self, groups: Sequence[int]) -> tuple[Floats, Floats]:
+        positives, negatives = (
+            [parts[group] for group in groups] for parts in (self.positives, self.negatives)
+        )
+        return sorted_together(positives), sorted_together(negatives)
+
+
+class Sample:
+    def __init__(self, labeled: Labeled, blocks: Blocks) -> None:
+        self.labeled, self.blocks = labeled, blocks
+        self.group_of_row = blocks.group_of_rows(labeled.timeline)
+        self._groups = len(blocks.fold_of_group)
+        # The cells are each group's anomalous rows, each group's normal rows, and the rest.
+        self._cell = self.group_of_row + labeled.normal * np.uint16(self._groups)
+        self._cell[~labeled.evaluated] = 2 * self._groups
+        self._sizes = self._per_cell(self._cell)
+        self.anomalous, self.normal = self._sizes.reshape(2, -1)
+        self.filled = np.flatnonzero(self.anomalous + self.normal).tolist()
+
+    def _per_cell(self, cells: Ints) -> Ints:
+        return np.bincount(cells, minlength=2 * self._groups + 1)[:-1]
+
+    @cached_property
+    def event_blocks(self) -> int:
+        with_windows = self.labeled.reach.event[self.labeled.windows_reached > 0]
+        # A window that straddles a cut must not count one event twice.
+        return min(
+            int(np.count_nonzero(self.anomalous)), len(np.unique(self.blocks.block_of_event[with_windows]))
+        )
+
+    @cached_property
+    def folds(self) -> dict[int, list[int]]:
+        """The groups of each fold that has windows on this signal."""
+        folds: dict[int, list[int]] = {}
+        for group in self.filled:
+            folds.setdefault(int(self.blocks.fold_of_group[group]), []).append(group)
+        return folds
+
+    def arranged(self, scores: Floats) -> ByBlock:
+        ordered = rankable(scores)[self._cell.argsort(kind="stable")]
+        parts = [ordered[first:after] for first, after in pairwise([0, *self._sizes.cumsum().tolist()])]
+        for part in parts:
+            part.sort()
+        return ByBlock(parts[: self._groups], parts[self._groups :])
+
+    def counted(self, flags: Bools) -> list[Confusion]:
+        """The counts of each group."""
+        tp, fp = self._per_cell(self._cell[flags]).reshape(2, -1)
+        return [
+            Confusion(*row)
+            for row in np.column_stack([tp, fp, self.anomalous - tp, self.normal - fp]).tolist()
+        ]

@@ -1,0 +1,158 @@
+"""How scores become flags, and how much that choice matters (draft §3.2)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from alarmbench.metrics.counts import Confusion, best_f1_threshold
+from alarmbench.metrics.inputs import LOWEST
+from alarmbench.model.arrays import Bools, Floats
+from alarmbench.model.errors import refusal
+from alarmbench.model.settings import ThresholdRule
+from alarmbench.model.words import level, plural, quoted
+from alarmbench.scoring.figures.sample import ByBlock, Sample
+from alarmbench.scoring.results import OperatingPoint, ThresholdSelection
+
+_SENSITIVITY_PERCENTILES = (90, 95, 99, 99.9)
+
+
+@dataclass(frozen=True)
+class Decision:
+    flags: Bools  # of every row, evaluated or not
+    threshold: float | None
+    selection: ThresholdSelection
+    own_fold: bool = False  # a fold had to use its own normal windows
+
+
+def own_flags(flags: Bools, *, has_scores: bool) -> Decision:
+    description = (
+        "The detector's own flags decide." if has_scores else "The detector emits binary decisions only."
+    )
+    return Decision(
+        flags, None, ThresholdSelection(method="flags", saw_labels=False, description=description)
+    )
+
+
+def apply_rule(rule: ThresholdRule, scores: Floats, arranged: ByBlock, sample: Sample) -> Decision:
+    if rule.kind == "fixed":
+        selection = ThresholdSelection(
+            method="fixed", saw_labels=False, description=f"Fixed at {level(rule.value)}."
+        )
+        return Decision(scores > rule.value, rule.value, selection)
+    if rule.kind == "best-f1":
+        return _best_f1(scores, arranged, sample)
+    baseline = _baseline_scores(scores, sample)
+    if not len(baseline):
+        return _cross_fitted(rule.value, scores, arranged, sample)
+    threshold = float(np.percentile(baseline, rule.value))
+    selection = ThresholdSelection(
+        method="baseline-percentile",
+        saw_labels=False,
+        percentile=rule.value,
+        reference_windows=len(baseline),
+        description=f"p{rule.value:g} of {plural(len(baseline), 'baseline score')}.",
+    )
+    return Decision(scores > threshold, threshold, selection)
+
+
+def _baseline_scores(scores: Floats, sample: Sample) -> Floats:
+    baseline = scores[sample.labeled.baseline]
+    return baseline[np.isfinite(baseline)]
+
+
+def finite(ordered: Floats) -> Floats:
+    """The finite part of sorted, rankable scores."""
+    return ordered[ordered.searchsorted(LOWEST, side="right") : ordered.searchsorted(np.inf)]
+
+
+def _other_groups(sample: Sample) -> list[list[int]]:
+    return [[group for group in sample.filled if group not in own] for own in sample.folds.values()]
+
+
+def _cross_fitted(percentile: float, scores: Floats, arranged: ByBlock, sample: Sample) -> Decision:
+    normal = [finite(part) for part in arranged.negatives]
+    if not any(map(len, normal)):
+        raise refusal(
+            f"the signal {quoted(sample.labeled.timeline.signal)}",
+            f"no baseline window and no normal window has a finite score to take p{percentile:g} of",
+            "Set --baseline, or a number as --threshold",
+        )
+    thresholds, sizes, own_fold = [], [], False
+    for others in _other_groups(sample):
+        reference = np.concatenate([np.zeros(0), *(normal[group] for group in others)])
+        if not len(reference):
+            reference, own_fold = np.concatenate(normal), True
+        thresholds.append(float(np.percentile(reference, percentile, overwrite_input=True)))
+        sizes.append(len(reference))
+    selection = ThresholdSelection(
+        method="cross-fitted-percentile",
+        saw_labels=False,
+        per_fold=thresholds,
+        percentile=percentile,
+        reference_windows=min(sizes),
+        description=f"p{percentile:g} of the normal windows of other folds, for want of a baseline. "
+        "This sets the false-positive rate by construction.",
+    )
+    return _by_fold(scores, sample, thresholds, selection, own_fold=own_fold)
+
+
+def _best_f1(scores: Floats, arranged: ByBlock, sample: Sample) -> Decision:
+    with_events = sum(bool(sample.anomalous[groups].any()) for groups in sample.folds.values())
+    if with_events < 2 or sample.event_blocks < 2:
+        raise refusal(
+            f"the signal {quoted(sample.labeled.timeline.signal)}",
+            "best-f1 is tuned on other folds, so it needs two folds with events, and there are fewer",
+            "Label more events, or set --threshold to a number or a percentile",
+        )
+    thresholds = [best_f1_threshold(*arranged.of(others)) for others in _other_groups(sample)]
+    description = "The best F1 on the other folds. It has seen labelled anomalies."
+    selection = ThresholdSelection(
+        method="best-f1", saw_labels=True, per_fold=thresholds, description=description
+    )
+    return _by_fold(scores, sample, thresholds, selection)
+
+
+def _by_fold(
+    scores: Floats,
+    sample: Sample,
+    thresholds: list[float],
+    selection: ThresholdSelection,
+    *,
+    own_fold: bool = False,
+) -> Decision:
+    # Rows outside the set may lie in a fold that has none inside; they take the next fold's threshold.
+    of_group = np.take(
+        thresholds, np.searchsorted(list(sample.folds), sample.blocks.fold_of_group), mode="clip"
+    )
+    common = thresholds[0] if len(set(thresholds)) == 1 else None
+    return Decision(scores > of_group[sample.group_of_row], common, selection, own_fold)
+
+
+def sensitivity(scores: Floats, arranged: ByBlock, sample: Sample) -> list[OperatingPoint]:
+    """Other percentiles of the baseline (else of all normal windows), and the best F1 in hindsight."""
+    positives, negatives = arranged.whole
+    reference = _baseline_scores(scores, sample)
+    reference = reference if len(reference) else finite(negatives)
+    thresholds = {}
+    if len(reference):
+        levels = np.percentile(reference, _SENSITIVITY_PERCENTILES).tolist()
+        thresholds = {
+            f"p{rank:g}": value for rank, value in zip(_SENSITIVITY_PERCENTILES, levels, strict=True)
+        }
+    if len(positives):
+        thresholds["hindsight"] = best_f1_threshold(positives, negatives)
+    counts = {
+        rule: Confusion.above(threshold, positives, negatives) for rule, threshold in thresholds.items()
+    }
+    return [
+        OperatingPoint(
+            rule=rule,
+            saw_labels=rule == "hindsight",
+            threshold=thresholds[rule],
+            flagged_fraction=at.flagged / at.windows,
+            precision=at.precision,
+            recall=at.recall,
+            f1=at.f1,
+        )
+        for rule, at in counts.items()
+    ]

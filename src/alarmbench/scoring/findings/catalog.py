@@ -1,0 +1,55 @@
+"""Every finding's stable code, usual level and section of the draft, the gravest first."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from alarmbench.scoring.results import Finding
+
+Level = Literal["warning", "info"]
+
+CATALOG: dict[str, tuple[Level, str]] = {
+    "clock-offset": ("warning", "4.3"),
+    "unmatched-labels": ("warning", "4.3.1"),
+    "one-class": ("warning", "3.1"),
+    "inverted-score": ("warning", "3.1"),
+    "flags-everything": ("warning", "3.2"),
+    "near-chance": ("warning", "3.1"),
+    "poor-threshold": ("warning", "3.2"),
+    "flags-nothing": ("warning", "3.2"),
+    "below-floor": ("warning", "3.2"),
+    "high-floor": ("warning", "3.2"),
+    "threshold-saw-labels": ("warning", "3.2"),
+    "dominant-event": ("warning", "4.3"),
+    "few-events": ("warning", "6"),
+    "coarse-detection": ("warning", "4.3.1.2"),
+    "mixed-zones": ("warning", "4.3"),
+    "ambiguous-times": ("warning", "4.3"),
+    "missing-scores": ("warning", "3.1"),
+    "repeated-windows": ("warning", "3.4"),
+    "no-data": ("warning", "3.3"),
+    "already-firing": ("warning", "3.3"),
+    "window-unstable": ("warning", "3.4"),
+    "thin-baseline": ("warning", "3.2"),
+    "anomalous-baseline": ("warning", "4.1"),
+    "gaps": ("info", "3.4"),
+    "events-outside": ("info", "4.4"),
+    "alarms-outside": ("info", "4.4"),
+    "no-baseline": ("info", "4.1"),
+    "no-scores": ("info", "3.1"),
+    "observability-unrecorded": ("info", "4.3.1"),
+}
+
+
+def finding(code: str, signal: str | None, message: str, remedy: str, level: Level | None = None) -> Finding:
+    usual, section = CATALOG[code]
+    return Finding(
+        code=code, level=level or usual, signal=signal, section=section, message=message, remedy=remedy
+    )
+
+
+def gravity(found: Finding) -> tuple[bool, int]:
+    return found.level != "warning", list(CATALOG).index(found.code)
+
+
+def ranked(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=gravity)

@@ -1,0 +1,76 @@
+"""Findings on what was read: blemished rows and time zones."""
+
+from collections.abc import Iterator
+
+from alarmbench.model.arrays import Ints
+from alarmbench.model.output import DetectorOutput
+from alarmbench.model.source import Source
+from alarmbench.model.words import listing, plural
+from alarmbench.scoring.findings.catalog import finding
+from alarmbench.scoring.results import Finding
+from alarmbench.scoring.windows.rows import Blemishes
+
+
+def on_rows(signal: str, output: DetectorOutput, blemishes: Blemishes) -> Iterator[Finding]:
+    def lines(rows: Ints) -> str:
+        unit = output.source.unit + "s" * (len(rows) > 1)
+        first = (
+            listing(output.lines_of(rows[:5]))
+            if len(rows) <= 5
+            else ", ".join(map(str, output.lines_of(rows[:5]))) + ", ..."
+        )
+        return f"{output.source.name}, {unit} {first}"
+
+    if len(rows := blemishes.undecided):
+        message = (
+            f"{plural(len(rows), 'row')} with no decision ({lines(rows)}). Such a window stays in the set, "
+            "ranks below every score and passes no threshold."
+        )
+        yield finding(
+            "missing-scores", signal, message, "Score those windows, or put a warm-up period in the baseline."
+        )
+    if len(rows := blemishes.repeated):
+        message = (
+            f"{plural(len(rows), 'row')} share a series and time with another, and were merged: "
+            f"highest score, any flag ({lines(rows)})."
+        )
+        remedy = "If a clock change repeats an hour, export times in UTC or with their offsets."
+        if column := output.tells_repeats_apart:
+            message += f" The column {column} would tell them apart."
+            remedy = f"If they are different series, add --dimension {column}."
+        yield finding("repeated-windows", signal, message, remedy)
+    if len(rows := blemishes.after_gap):
+        message = (
+            f"{plural(len(rows), 'gap')} leave out {plural(blemishes.absent_windows, 'window')}, "
+            f"which are not evaluated (before {lines(rows)})."
+        )
+        yield finding(
+            "gaps",
+            signal,
+            message.replace("1 gap leave ", "1 gap leaves ", len(rows) == 1),
+            "If the detector was down, add those rows with an empty score, so that they count.",
+        )
+    if len(rows := blemishes.outside):
+        message = f"{plural(len(rows), 'alarm')} outside --from and --to did not count ({lines(rows)})."
+        yield finding("alarms-outside", signal, message, "Widen the range if that time was watched too.")
+
+
+def on_zones(output: Source, truth: Source | None, timezone: str | None) -> Iterator[Finding]:
+    sources = [output, truth] if truth else [output]
+    zoned = [source.name for source in sources if source.clock.zoned]
+    unzoned = [source.name for source in sources if source.clock.unzoned]
+    if zoned and unzoned:
+        message = (
+            f"Times in {listing(zoned)} have a time zone, "
+            f"but times in {listing(unzoned)} have none and were read as {timezone or 'UTC'}."
+        )
+        remedy = "If they are local times of another zone, name it with --timezone."
+        yield finding("mixed-zones", None, message, remedy, "info" if timezone else None)
+    for source in sources:
+        if source.clock.ambiguous:
+            message = (
+                f"A clock change in {timezone} gives two readings to "
+                f"{plural(source.clock.ambiguous, 'time')} in "
+                f"{source.name}. The earlier was taken."
+            )
+            yield finding("ambiguous-times", None, message, "Export times in UTC or with their offsets.")

@@ -1,0 +1,1 @@
+"""From ground truth to the evaluated set, with its blocks and folds."""

@@ -1,0 +1,171 @@
+"""Blocks and folds. Windows of one run are correlated, so the block is the unit of uncertainty."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from alarmbench.model.arrays import Ints
+from alarmbench.model.output import Series
+from alarmbench.model.words import listing
+from alarmbench.scoring import spans
+from alarmbench.scoring.labels.evaluated import Labeled
+from alarmbench.scoring.labels.events import Events
+from alarmbench.scoring.windows.timeline import Timeline
+
+_MOST_GROUPS = 100
+_MOST_FOLDS = 100
+_PLAIN_FOLDS = 5
+_FEWEST_BLOCKS = 10  # with fewer events than this, long normal stretches make up the number
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Blocks are grouped down to about a hundred. A fold is a run of consecutive groups."""
+
+    cuts: dict[Series, tuple[int, Ints]]  # the first block of a series' timeline, and the cuts after it
+    group_of_block: Ints
+    fold_of_group: Ints
+    fold_names: list[str]
+    folds_by: Literal["repetition", "blocks"]
+    block_of_event: Ints  # an event with no windows has a number of its own
+
+    def group_of_rows(self, timeline: Timeline) -> Ints:
+        """A window belongs where its middle lies."""
+        groups = np.zeros(len(timeline), dtype=np.uint8)
+        for series, first, after in zip(
+            timeline.series, timeline.bounds[:-1], timeline.bounds[1:], strict=True
+        ):
+            if series in self.cuts:
+                block, cuts = self.cuts[series]
+                edges = timeline.time[first:after].searchsorted(cuts - timeline.window // 2)
+                sizes = np.diff(edges, prepend=0, append=after - first)
+                groups[first:after] = np.repeat(self.group_of_block[block : block + len(sizes)], sizes)
+        return groups
+
+
+def cut_blocks(signals: Sequence[Labeled], events: Events, *, separate_timelines: bool) -> Blocks:
+    series, begin, finish = _extents(signals)
+    event, reached, start, end = _event_spans(signals, events, series)
+    if separate_timelines:
+        numbers: dict[object, int] = {}
+        timeline_of = np.array([numbers.setdefault(one.dimensions, len(numbers)) for one in series])
+    else:  # series that share no time, and no event, are on timelines of their own
+        timeline_of = (
+            spans.merged(np.append(begin, start), np.append(finish, end))[0].searchsorted(begin, "right") - 1
+        )
+
+    cuts: dict[Series, tuple[int, Ints]] = {}
+    count = 0
+    block_of_entry = np.zeros(len(event), dtype=np.int64)
+    timelines = int(timeline_of.max()) + 1
+    for members, entries in zip(
+        spans.members(timeline_of, timelines), spans.members(timeline_of[reached], timelines), strict=True
+    ):
+        if len(members):
+            own = _cuts(
+                int(begin[members].min()),
+                int(finish[members].max()),
+                *spans.merged(start[entries], end[entries]),
+            )
+            cuts |= {series[member]: (count, own) for member in members.tolist()}
+            block_of_entry[entries] = count + own.searchsorted(start[entries], side="right")
+            count += len(own) + 1
+
+    block_of_event = count + np.arange(len(events))
+    block_of_event[event] = block_of_entry
+    by_repetition = _repetition_folds(events, event, block_of_entry, count)
+    fold_of_block, names = by_repetition or _run_folds(block_of_entry, count)
+    chunk = fold_of_block.argsort(kind="stable").argsort() * min(count, _MOST_GROUPS) // count
+    keys, group_of_block = np.unique(fold_of_block * _MOST_GROUPS + chunk, return_inverse=True)
+    folds_by: Literal["repetition", "blocks"] = "repetition" if by_repetition else "blocks"
+    return Blocks(cuts, group_of_block, keys // _MOST_GROUPS, names, folds_by, block_of_event)
+
+
+def _extents(signals: Sequence[Labeled]) -> tuple[list[Series], Ints, Ints]:
+    extents = {
+        series: (time[0], time[-1] + signal.timeline.window)
+        for signal in signals
+        for series, time, _ in signal.evaluated_series()
+    }
+    begin, finish = np.array(list(extents.values())).T
+    return list(extents), begin, finish
+
+
+def _event_spans(
+    signals: Sequence[Labeled], events: Events, series: list[Series]
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """For each event and series on which it has windows: both, and the span through its cooldown."""
+    numbers = {one: number for number, one in enumerate(series)}
+    start, end = events.start.copy(), events.cooldown_end.copy()
+    event, reached = [], []
+    for signal in signals:
+        reach, has_windows = signal.reach, signal.windows_reached > 0
+        np.minimum.at(start, reach.event, reach.start)
+        np.maximum.at(end, reach.event, reach.end)
+        event.append(reach.event[has_windows])
+        reached.append(
+            np.array([numbers.get(one, -1) for one in signal.timeline.series])[reach.series[has_windows]]
+        )
+    all_events = np.concatenate(event)
+    return all_events, np.concatenate(reached), start[all_events], end[all_events]
+
+
+def _cuts(begin: int, finish: int, start: Ints, end: Ints) -> Ints:
+    """Midway between events; but a stretch of two typical blocks or more is cut into further ones."""
+    typical = max((finish - begin) // max(len(start), _FEWEST_BLOCKS), 1)
+    gaps = list(zip([begin, *end.tolist()], [*start.tolist(), finish], strict=True))
+    cuts = []
+    for number, (left, right) in enumerate(gaps):
+        pieces = (right - left) // typical
+        own = [(left + right) // 2]
+        if pieces >= 2:
+            own = [
+                left + typical // 2 + piece * (right - left - typical) // (pieces - 1)
+                for piece in range(pieces)
+            ]
+        cuts += own[number == 0 : len(own) - (number == len(gaps) - 1)]
+    return np.array(cuts, dtype=np.int64)
+
+
+def _spread(event_blocks: Ints, folds: Ints, count: int) -> Ints:
+    """Each block's fold, when a block without events joins the last one with."""
+    return folds[np.maximum(event_blocks.searchsorted(np.arange(count), side="right") - 1, 0)]
+
+
+def _run_folds(block_of_entry: Ints, count: int) -> tuple[Ints, list[str]]:
+    anchors = np.unique(block_of_entry)
+    anchors = anchors if len(anchors) > 1 else np.arange(count)
+    folds = min(_PLAIN_FOLDS, len(anchors))
+    names = [f"fold {number}" for number in range(1, folds + 1)]
+    return _spread(anchors, np.arange(len(anchors)) * folds // len(anchors), count), names
+
+
+def _repetition_folds(
+    events: Events, event: Ints, block_of_entry: Ints, count: int
+) -> tuple[Ints, list[str]] | None:
+    """Repetitions that share a block share a fold. None unless that leaves two folds."""
+    pairs = [divmod(key, len(events)) for key in np.unique(block_of_entry * len(events) + event).tolist()]
+    in_block: dict[int, set[int]] = {}
+    for block, number in pairs:
+        if (repetition := events.truth.events[number].repetition) is None:
+            return None
+        in_block.setdefault(block, set()).add(repetition)
+    together: dict[int, frozenset[int]] = {}
+    for repetitions in in_block.values():
+        joined = frozenset(repetitions).union(*{together[one] for one in repetitions if one in together})
+        together |= dict.fromkeys(joined, joined)
+    families = sorted(set(together.values()), key=min)
+    if len(families) < 2:
+        return None
+    folds = min(len(families), _MOST_FOLDS)
+    fold_of = {
+        one: number * folds // len(families) for number, family in enumerate(families) for one in family
+    }
+    names = [
+        f"repetition {listing(sorted(one for one in fold_of if fold_of[one] == fold))}"
+        for fold in range(folds)
+    ]
+    of_blocks = np.array([fold_of[min(repetitions)] for repetitions in in_block.values()])
+    return _spread(np.array(list(in_block)), of_blocks, count), names

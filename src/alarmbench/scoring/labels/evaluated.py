@@ -1,0 +1,154 @@
+"""The evaluated set: which windows count, and the label of each (draft §4.3)."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from alarmbench.model.arrays import Bools, Ints
+from alarmbench.model.errors import InputError
+from alarmbench.model.output import Series
+from alarmbench.model.settings import Cooldown, Settings
+from alarmbench.model.time import SECOND, iso, to_micros
+from alarmbench.model.words import duration, listing, plural
+from alarmbench.scoring import spans
+from alarmbench.scoring.labels.events import Events
+from alarmbench.scoring.labels.reach import Matcher, Reach, is_on, reach_of
+from alarmbench.scoring.windows.timeline import Timeline
+
+
+@dataclass(frozen=True, eq=False)
+class Labeled:
+    """One signal's windows with their labels. The masks cover every row, evaluated or not."""
+
+    timeline: Timeline
+    matcher: Matcher
+    reach: Reach
+    first: Ints  # each entry of the reach covers the rows first:after
+    after: Ints
+    active: Bools
+    cooling: Bools
+    baseline: Bools
+    in_range: Bools
+    cooldown: Cooldown
+
+    @cached_property
+    def evaluated(self) -> Bools:
+        kept = self.in_range & ~self.baseline
+        return kept & ~self.cooling if self.cooldown == "exclude" else kept
+
+    @cached_property
+    def anomalous(self) -> Bools:
+        return (self.active | self.cooling if self.cooldown == "anomalous" else self.active) & self.evaluated
+
+    @cached_property
+    def normal(self) -> Bools:
+        return self.evaluated & ~self.anomalous
+
+    @cached_property
+    def windows_reached(self) -> Ints:
+        """The evaluated windows under each entry of the reach."""
+        return spans.count_within(np.flatnonzero(self.anomalous), self.first, self.after)
+
+    @cached_property
+    def watched(self) -> tuple[Ints, Ints]:
+        """The spans of time that evaluated windows cover."""
+        first, after = spans.runs(self.evaluated, self.timeline.follows)
+        return spans.merged(self.timeline.time[first], self.timeline.time[after - 1] + self.timeline.window)
+
+    @property
+    def series_count(self) -> int:
+        return int(np.count_nonzero(np.logical_or.reduceat(self.evaluated, self.timeline.bounds[:-1])))
+
+    def without_cooldown(self) -> "Labeled":
+        return replace(self, cooldown="exclude")
+
+    def evaluated_series(self) -> Iterator[tuple[Series, Ints, Bools]]:
+        """Each series that has evaluated windows, with their times and labels."""
+        line = self.timeline
+        for series, first, after in zip(line.series, line.bounds[:-1], line.bounds[1:], strict=True):
+            if (kept := self.evaluated[first:after]).any():
+                yield series, line.time[first:after][kept], self.anomalous[first:after][kept]
+
+    @cached_property
+    def digest(self) -> bytes:
+        digest = hashlib.sha256()
+        for series, time, anomalous in self.evaluated_series():
+            digest.update(
+                json.dumps([series.signal, series.dimensions, self.timeline.window, len(time)]).encode()
+            )
+            digest.update(time.astype("<i8", copy=False).data)
+            digest.update(np.packbits(anomalous).data)
+        return digest.digest()
+
+
+def label(timeline: Timeline, events: Events, settings: Settings, like: Labeled | None = None) -> Labeled:
+    """`like` has the same series, and so lends what depends on them alone."""
+    matcher = like.matcher if like else Matcher(timeline.series)
+    reach = like.reach if like else reach_of(events, matcher)
+    first, after = timeline.overlapping(reach.series, reach.start, reach.end)
+    active = spans.painted(first, after, len(timeline))
+    recovery = timeline.overlapping(reach.series, events.end[reach.event], events.cooldown_end[reach.event])
+    in_range = np.ones(len(timeline), dtype=np.bool_)
+    if settings.start is not None:
+        in_range &= timeline.time > settings.start - timeline.window
+    if settings.end is not None:
+        in_range &= timeline.time < settings.end
+    cooling = spans.painted(*recovery, len(timeline)) & ~active
+    baseline = _baseline(timeline, events, matcher)
+    return Labeled(
+        timeline, matcher, reach, first, after, active, cooling, baseline, in_range, settings.cooldown
+    )
+
+
+def _baseline(timeline: Timeline, events: Events, matcher: Matcher) -> Bools:
+    periods = [period for period in events.truth.baseline if is_on(period, timeline.signal)]
+    if not periods:
+        return np.zeros(len(timeline), dtype=np.bool_)
+    series = [matcher.on_own_signal(period, "baseline") for period in periods]
+    edges = np.repeat(
+        [[to_micros(period.start), to_micros(period.end)] for period in periods],
+        list(map(len, series)),
+        axis=0,
+    )
+    return spans.painted(
+        *timeline.overlapping(np.concatenate(series), edges[:, 0], edges[:, 1]), len(timeline)
+    )
+
+
+def fingerprint(signals: Sequence[Labeled]) -> str:
+    return "sha256:" + hashlib.sha256(b"".join(signal.digest for signal in signals)).hexdigest()
+
+
+def require_one_set(sets: dict[str, list[Labeled]]) -> None:
+    """Figures on different sets do not compare, so there is no silent intersection."""
+    (name, signals), *others = sets.items()
+    for other_name, other in others:
+        if fingerprint(signals) != fingerprint(other):
+            causes = chain(_differences(signals, other_name, other), _differences(other, name, signals))
+            cause = next(causes, "series outside the evaluated time change their labels")
+            raise InputError(
+                f"{name} and {other_name} do not cover the same windows: {cause}. "
+                "Export both over the same windows, narrow --from and --to, set one --window, "
+                "or score them apart."
+            )
+
+
+def _differences(signals: list[Labeled], other_name: str, others: list[Labeled]) -> Iterator[str]:
+    windows = {other.timeline.signal: other.timeline.window for other in others}
+    theirs = {series: time for other in others for series, time, _ in other.evaluated_series()}
+    for signal in signals:
+        line = signal.timeline
+        if windows.get(line.signal, line.window) != line.window:
+            sizes = (duration(size / SECOND) for size in (line.window, windows[line.signal]))
+            yield f"on {line.signal} their windows are {' and '.join(sizes)} long"
+        for series, time, _ in signal.evaluated_series():
+            if series not in theirs:
+                yield f"{other_name} lacks the series {series}"
+            elif len(lacking := np.setdiff1d(time, theirs[series], assume_unique=True)):
+                times = listing([iso(instant) for instant in lacking[:5]])
+                yield f"{other_name} lacks {plural(len(lacking), 'window')} of {series}, first at {times}"

@@ -1,0 +1,203 @@
+"""Puts the outputs on one evaluated set, and describes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from alarmbench.model.arrays import Bools, Ints
+from alarmbench.model.errors import refusal
+from alarmbench.model.output import DetectorOutput, Series
+from alarmbench.model.settings import Settings
+from alarmbench.model.source import Source
+from alarmbench.model.time import SECOND, iso
+from alarmbench.model.truth import Event, GroundTruth
+from alarmbench.model.words import quoted
+from alarmbench.scoring import spans
+from alarmbench.scoring.figures.sample import Sample
+from alarmbench.scoring.labels.blocks import Blocks, cut_blocks
+from alarmbench.scoring.labels.evaluated import Labeled, fingerprint, label, require_one_set
+from alarmbench.scoring.labels.events import Events, events_from_labels
+from alarmbench.scoring.results import DatasetRecord, EvaluatedSet, EventRecord, SignalSet
+from alarmbench.scoring.windows.alarms import tracks_from_alarms, watched_series
+from alarmbench.scoring.windows.rows import Blemishes, tracks_from_rows
+from alarmbench.scoring.windows.timeline import Track
+
+
+@dataclass(frozen=True)
+class Inputs:
+    outputs: Sequence[DetectorOutput]
+    truth: GroundTruth
+    truth_source: Source | None  # None when the events are to come from a label column
+    inventory: Sequence[Series] | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One detector on one signal, ready to be scored."""
+
+    track: Track
+    blemishes: Blemishes
+    sample: Sample
+
+
+@dataclass(frozen=True)
+class Setup:
+    inputs: Inputs
+    settings: Settings
+    events: Events
+    blocks: Blocks
+    entries: dict[str, dict[str, Entry]]  # by detector, then signal
+
+    @cached_property
+    def samples(self) -> list[Sample]:
+        """One for each signal. The detectors differ at most outside the evaluated set."""
+        return [entry.sample for entry in next(iter(self.entries.values())).values()]
+
+    @cached_property
+    def watched(self) -> tuple[Ints, Ints]:
+        starts, ends = zip(*(sample.labeled.watched for sample in self.samples), strict=True)
+        return spans.merged(np.concatenate(starts), np.concatenate(ends))
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        return int(self.watched[0][0]), int(self.watched[1][-1])
+
+    @cached_property
+    def counted(self) -> Bools:
+        """The events that overlap the evaluated time, or that label a window by a symptom's own span."""
+        begin, finish = self.extent
+        counted = (self.events.start < finish) & (np.maximum(self.events.end, self.events.start + 1) > begin)
+        for sample in self.samples:
+            counted[sample.labeled.reach.event[sample.labeled.windows_reached > 0]] = True
+        return counted
+
+    def evaluated_set(self) -> EvaluatedSet:
+        lists_alarms = any(output.is_alarms for output in self.inputs.outputs)
+        return EvaluatedSet(
+            fingerprint=fingerprint([sample.labeled for sample in self.samples]),
+            labeling=self.events.labeling,
+            cooldown=self.settings.cooldown,
+            start=iso(self.extent[0]),
+            end=iso(self.extent[1]),
+            signals={sample.labeled.timeline.signal: _signal_set(sample.labeled) for sample in self.samples},
+            series_from="outputs"
+            if not lists_alarms
+            else "outputs-and-truth"
+            if self.inputs.inventory is None
+            else "inventory",
+            window_rationale=self.settings.window_rationale,
+            folds_by=self.blocks.folds_by,
+        )
+
+    def dataset(self) -> DatasetRecord:
+        events, truth = self.events, self.events.truth
+        return DatasetRecord(
+            **dict(truth.dataset),
+            content_hash=truth.content_hash,
+            origin=truth.origin,
+            start=iso(events.start.min()) if len(events) else None,
+            end=iso(events.end.max()) if len(events) else None,
+            events={
+                event.id: EventRecord(
+                    start=iso(start),
+                    end=iso(end),
+                    fault=event.fault,
+                    target=event.target,
+                    title=event.title,
+                    counted=counts,
+                )
+                for event, start, end, counts in zip(
+                    truth.events, events.start, events.end, self.counted.tolist(), strict=True
+                )
+            },
+        )
+
+
+def _signal_set(labeled: Labeled) -> SignalSet:
+    windows = int(np.count_nonzero(labeled.evaluated))
+    return SignalSet(
+        windows=windows,
+        prevalence=np.count_nonzero(labeled.anomalous) / windows,
+        window_seconds=labeled.timeline.window / SECOND,
+        series=labeled.series_count,
+        baseline_windows=int(np.count_nonzero(labeled.baseline)),
+        cooldown_windows=int(np.count_nonzero(labeled.cooling & labeled.in_range & ~labeled.baseline)),
+    )
+
+
+def set_up(inputs: Inputs, settings: Settings) -> Setup:
+    truth, outputs = inputs.truth, inputs.outputs
+    windows = {output.name: tracks_from_rows(output, settings) for output in outputs if not output.is_alarms}
+    if inputs.truth_source is None:
+        truth = truth.model_copy(update={"events": _labelled_events(outputs, windows)})
+    if alarm_lists := [output for output in outputs if output.is_alarms]:
+        watched = watched_series(outputs, truth, inputs.inventory)
+        windows |= {output.name: tracks_from_alarms(output, watched, settings) for output in alarm_lists}
+    labeling = settings.labeling or ("schedule" if truth.origin == "injection" else "visibility")
+    events = Events(truth, labeling, from_label_column=inputs.truth_source is None)
+
+    tracks = {
+        output.name: [_at_window(track, settings.window) for track, _ in windows[output.name]]
+        for output in outputs
+    }
+    sets = _labelled_sets(outputs, tracks, events, settings)
+    require_one_set(sets)
+    blocks = cut_blocks(sets[outputs[0].name], events, separate_timelines=settings.separate_timelines)
+    samples = {
+        labeled: Sample(labeled, blocks) for labeled in {one for signals in sets.values() for one in signals}
+    }
+    entries = {
+        name: {
+            track.timeline.signal: Entry(track, blemishes, samples[labeled])
+            for track, (_, blemishes), labeled in zip(tracks[name], windows[name], sets[name], strict=True)
+        }
+        for name in tracks
+    }
+    return Setup(inputs, settings, events, blocks, entries)
+
+
+def _at_window(track: Track, window: int | None) -> Track:
+    return track.binned(window) if window and window > track.timeline.window else track
+
+
+def _labelled_events(
+    outputs: Sequence[DetectorOutput], windows: dict[str, list[tuple[Track, Blemishes]]]
+) -> tuple[Event, ...]:
+    labelled = [output for output in outputs if output.label is not None]
+    if not labelled:
+        raise refusal(
+            outputs[0].source.path,
+            "no ground truth",
+            "Give one with --truth, or add a label column of 0 and 1",
+        )
+    first, *others = (
+        events_from_labels(output.source.path, [track for track, _ in windows[output.name]])
+        for output in labelled
+    )
+    for output, events in zip(labelled[1:], others, strict=True):
+        if events != first:
+            cause = f"its label column marks other windows than that of {labelled[0].source.path}"
+            raise refusal(output.source.path, cause, "Give one ground truth for all with --truth")
+    return first
+
+
+def _labelled_sets(
+    outputs: Sequence[DetectorOutput], tracks: dict[str, list[Track]], events: Events, settings: Settings
+) -> dict[str, list[Labeled]]:
+    """Outputs with equal windows share their labels."""
+    sets: dict[str, list[Labeled]] = {}
+    latest: dict[str, Labeled] = {}
+    for output in outputs:
+        for line in (track.timeline for track in tracks[output.name]):
+            if line.signal not in latest or not latest[line.signal].timeline.equals(line):
+                latest[line.signal] = label(line, events, settings)
+            if not latest[line.signal].evaluated.any():
+                cause = (
+                    f"no window of the signal {quoted(line.signal)} is left to evaluate; "
+                    f"its rows run from {iso(line.time.min())} to {iso(line.time.max())}"
+                )
+                raise refusal(output.source.path, cause, "Check the baseline, the cooldowns, --from and --to")
+            sets.setdefault(output.name, []).append(latest[line.signal])
+    return sets

@@ -1,0 +1,47 @@
+"""Half-open spans, of time or of rows, as two arrays."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from alarmbench.model.arrays import Bools, Ints
+
+
+def merged(start: Ints, end: Ints) -> tuple[Ints, Ints]:
+    """Overlapping spans joined, in order. Those that only touch stay apart; empty ones go."""
+    real = np.flatnonzero(end > start)
+    if not len(real):
+        return start[:0], end[:0]
+    order = real[start[real].argsort()]
+    start, reach = start[order], np.maximum.accumulate(end[order])
+    is_first = np.append(True, start[1:] >= reach[:-1])
+    return start[is_first], reach[np.append(is_first[1:], True)]
+
+
+def covered(start: Ints, end: Ints) -> int:
+    start, end = merged(start, end)
+    return int((end - start).sum())
+
+
+def painted(start: Ints, end: Ints, length: int) -> Bools:
+    """True on the rows that a span covers."""
+    edges = np.concatenate([[0], np.column_stack(merged(start, end)).ravel(), [length]])
+    return np.repeat(np.arange(len(edges) - 1) % 2 == 1, np.diff(edges))
+
+
+def runs(mask: Bools, follows: Bools) -> tuple[Ints, Ints]:
+    """The spans of consecutive true rows. A row that does not follow the one before starts a new span."""
+    continues = mask[1:] & mask[:-1] & follows[1:]
+    return np.flatnonzero(mask & ~np.append(False, continues)), np.flatnonzero(
+        mask & ~np.append(continues, False)
+    ) + 1
+
+
+def count_within(rows: Ints, start: Ints, end: Ints) -> Ints:
+    """How many of the sorted rows lie in each span."""
+    return rows.searchsorted(end) - rows.searchsorted(start)
+
+
+def members(group_of: Ints, groups: int) -> Sequence[Ints]:
+    """The positions that belong to each group."""
+    return np.split(group_of.argsort(kind="stable"), np.bincount(group_of, minlength=groups).cumsum())[:-1]

@@ -1,0 +1,1 @@
+"""From rows and alarms to windows on a timeline."""

@@ -1,0 +1,114 @@
+"""Windows from a list of alarms, laid on a grid over the series that were watched."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from alarmbench.model import limits
+from alarmbench.model.arrays import Floats, Ints
+from alarmbench.model.errors import refusal
+from alarmbench.model.output import DEFAULT_SIGNAL, DetectorOutput, Series
+from alarmbench.model.settings import Settings
+from alarmbench.model.time import MINUTE
+from alarmbench.model.truth import GroundTruth
+from alarmbench.scoring import spans
+from alarmbench.scoring.windows.rows import Blemishes
+from alarmbench.scoring.windows.timeline import Timeline, Track
+
+
+def watched_series(
+    outputs: Sequence[DetectorOutput], truth: GroundTruth, inventory: Sequence[Series] | None
+) -> list[Series]:
+    """The inventory's series, or else all that any output or the ground truth names."""
+    named = {series for output in outputs for series in output.series}
+    symptoms = [symptom for event in truth.events for symptom in event.symptoms]
+    has_signals = any(output.has_signals for output in outputs)
+    signals = {series.signal for series in named}
+    if has_signals and inventory is None:
+        signals |= {symptom.signal for symptom in symptoms if symptom.signal}
+    signals = signals or {DEFAULT_SIGNAL}
+
+    def on_signals(signal: str | None) -> Iterable[str]:
+        return [signal] if has_signals and signal and signal != DEFAULT_SIGNAL else signals
+
+    if inventory is not None:
+        return sorted(
+            {Series(signal, one.dimensions) for one in inventory for signal in on_signals(one.signal)}
+        )
+
+    # A label finer than the alarms names the series that holds it, not a silent one of its own.
+    grain = dict.fromkeys(signals, {key for output in outputs for key in output.dimensions})  # noqa: RUF024
+    for signal, members in groupby(sorted(named), key=lambda series: series.signal):
+        grain[signal] = {key for series in members for key, _ in series.dimensions} or grain[signal]
+    labelled = {
+        Series(signal, tuple(symptom.dimensions.items())).projected(grain[signal])
+        for symptom in symptoms
+        for signal in on_signals(symptom.signal)
+    }
+    labelled |= {Series(signal) for signal in signals}
+    return sorted(named | (labelled - _coarser_than(named | labelled, labelled)))
+
+
+def _coarser_than(finer: set[Series], candidates: set[Series]) -> set[Series]:
+    """The candidates whose values some finer series names too."""
+    shapes = {frozenset(key for key, _ in series.dimensions) for series in candidates}
+    projections = ((series, series.projected(set(keys))) for series in finer for keys in shapes)
+    return {projection for series, projection in projections if projection != series}
+
+
+def tracks_from_alarms(
+    output: DetectorOutput, watched: Sequence[Series], settings: Settings
+) -> list[tuple[Track, Blemishes]]:
+    if settings.start is None or settings.end is None or output.end is None:
+        cause = "a list of alarms cannot show what time was watched"
+        raise refusal(output.source.path, cause, "Set both --from and --to")
+    window = settings.window or MINUTE
+    length = -((settings.start - settings.end) // window)
+    remedy = "Check --from and --to, or set a longer --window"
+    limits.enforce(output.source.path, length * len(watched), limits.WINDOWS, "windows on the grid", remedy)
+
+    first = ((output.time - settings.start) // window).clip(0, length)
+    last = (-((settings.start - np.maximum(output.end, output.time + 1)) // window)).clip(0, length)
+    last = np.where(output.time < settings.end, last, first)
+    position = _positions(output, watched)
+    grid = settings.start + window * np.arange(length)
+
+    tracks, offset = [], 0
+    for signal, members in groupby(watched, key=lambda series: series.signal):
+        series = tuple(members)
+        rows = np.flatnonzero((position >= offset) & (position < offset + len(series)))
+        timeline = Timeline(
+            signal, series, length * np.arange(len(series) + 1), np.tile(grid, len(series)), window
+        )
+        start, end = ((position[rows] - offset) * length + edge[rows] for edge in (first, last))
+        score = None if output.score is None else _highest(output.score[rows], start, end, len(timeline))
+        flag = (
+            spans.painted(start, end, len(timeline)) if score is None or settings.threshold is None else None
+        )
+        undecided = rows[:0] if output.score is None else rows[np.isnan(output.score[rows])]
+        tracks.append((Track(timeline, score, flag), Blemishes(undecided, outside=rows[start == end])))
+        offset += len(series)
+    return tracks
+
+
+def _positions(output: DetectorOutput, watched: Sequence[Series]) -> Ints:
+    """Each alarm's series, as an index into the watched ones."""
+    index = {series: number for number, series in enumerate(watched)}
+    positions = np.array([index.get(series, -1) for series in output.series], dtype=np.int64)[
+        output.series_of_row
+    ]
+    if (unknown := np.flatnonzero(positions < 0)[:1]).size:
+        cause = f"the series {output.series[output.series_of_row[unknown[0]]]} is not in the inventory"
+        raise refusal(
+            output.source.at(output.lines_of(unknown)[0]), cause, "Add it there, or remove the alarm"
+        )
+    return positions
+
+
+def _highest(scores: Floats, start: Ints, end: Ints, length: int) -> Floats:
+    """Each window's highest alarm score. A quiet window ranks below every alarm."""
+    highest = np.full(length, -np.inf)
+    for alarm in np.nan_to_num(scores, nan=-np.inf).argsort().tolist():
+        highest[start[alarm] : end[alarm]] = scores[alarm]
+    return highest

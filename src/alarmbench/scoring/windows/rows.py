@@ -1,0 +1,105 @@
+"""Windows from a table of rows: sorted, at each signal's own step, with repeats merged."""
+
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from alarmbench.model.arrays import Ints
+from alarmbench.model.errors import refusal
+from alarmbench.model.output import DetectorOutput
+from alarmbench.model.settings import Settings
+from alarmbench.model.words import quoted
+from alarmbench.scoring.windows.timeline import Timeline, Track
+
+_Column = TypeVar("_Column", bound=NDArray[Any])
+_POINT = 1  # the length of a row that has no regular step
+
+
+def _no_rows() -> Ints:
+    return np.zeros(0, dtype=np.int64)
+
+
+@dataclass(frozen=True)
+class Blemishes:
+    """Rows of an output, by their position in it, that a finding should point at."""
+
+    undecided: Ints = field(default_factory=_no_rows)
+    repeated: Ints = field(default_factory=_no_rows)
+    after_gap: Ints = field(default_factory=_no_rows)
+    absent_windows: int = 0
+    outside: Ints = field(default_factory=_no_rows)  # alarms that miss the watched time
+
+
+def tracks_from_rows(output: DetectorOutput, settings: Settings) -> list[tuple[Track, Blemishes]]:
+    """One track for each signal, not yet binned to a longer `--window`."""
+    order = _by_series_and_time(output)
+    bounds = np.append(0, np.bincount(output.series_of_row).cumsum())
+    tracks, first = [], 0
+    for signal, members in groupby(output.series, key=lambda series: series.signal):
+        series = tuple(members)
+        own = bounds[first : first + len(series) + 1]
+        rows = order[own[0] : own[-1]]
+        tracks.append(
+            _track(output, rows, Timeline(signal, series, own - own[0], output.time[rows], _POINT), settings)
+        )
+        first += len(series)
+    return tracks
+
+
+def _by_series_and_time(output: DetectorOutput) -> Ints:
+    order = output.series_of_row.argsort(kind="stable")
+    backward = np.flatnonzero(np.diff(output.time[order]) < 0)
+    if (output.series_of_row[order[backward]] != output.series_of_row[order[backward + 1]]).all():
+        return order
+    by_time = output.time.argsort()
+    return by_time[output.series_of_row[by_time].argsort(kind="stable")]
+
+
+def _track(
+    output: DetectorOutput, rows: Ints, points: Timeline, settings: Settings
+) -> tuple[Track, Blemishes]:
+    def taken(column: _Column | None) -> _Column | None:
+        return None if column is None else column.take(rows)  # type: ignore[return-value]
+
+    steps = np.diff(points.time, prepend=points.time[0]) * points.continues_series
+    length = _row_length(output, points.signal, steps[steps > 0], settings.window)
+    flags_decide = output.score is None or (output.flag is not None and settings.threshold is None)
+    flag, score = taken(output.flag) if flags_decide else None, taken(output.score)
+    track = Track(points, score, flag, taken(output.decided_at), taken(output.label))
+    track = track.merged(points.time - length if settings.time_marks == "end" else points.time, length)
+
+    undecided = np.zeros(len(rows), dtype=np.bool_) if score is None else np.isnan(score)
+    if flags_decide and output.empty_flag is not None:
+        undecided |= output.empty_flag[rows]
+    is_repeat = points.continues_series & (steps == 0)
+    blemishes = Blemishes(
+        np.sort(rows[undecided]), np.sort(rows[is_repeat | np.append(is_repeat[1:], False)])
+    )
+    return track, _with_gaps(blemishes, rows, points.time, steps, length, settings.window or length)
+
+
+def _with_gaps(
+    blemishes: Blemishes, rows: Ints, time: Ints, steps: Ints, length: int, window: int
+) -> Blemishes:
+    wide = np.flatnonzero(steps > window)
+    if window > length:
+        absent = time[wide] // window - time[wide - 1] // window - 1
+    else:
+        absent = (steps[wide] - 1 - window // 2) // window
+    return replace(blemishes, after_gap=np.sort(rows[wide[absent > 0]]), absent_windows=int(absent.sum()))
+
+
+def _row_length(output: DetectorOutput, signal: str, steps: Ints, window: int | None) -> int:
+    """The commonest step, unless the user's window is shorter."""
+    if len(steps):
+        sizes, counts = np.unique(steps, return_counts=True)
+        step = int(sizes[counts.argmax()])
+        if 2 * counts[np.abs(sizes - step) * 10 <= step].sum() >= len(steps):
+            return min(step, window or step)
+    if window:
+        return _POINT if len(steps) else window
+    cause = "have no regular step" if len(steps) else "show no step, as no series has two"
+    raise refusal(output.source.path, f"the times of the signal {quoted(signal)} {cause}", "Set --window")
