@@ -15,7 +15,7 @@ test: .venv/installed-dev
 benchmarks: .venv/installed-dev
 	$(BIN)/pip install --quiet --no-deps vus==0.0.6 tqdm
 	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/coverage.py
+	$(BIN)/python benchmarks/intervals.py
 
 schemas: .venv/installed
 	$(BIN)/python -m alarmbench.report.schemas schemas

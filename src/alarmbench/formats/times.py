@@ -137,8 +137,7 @@ class _Cells:
         if not numbers.dtype.is_integer():
             return micros.round().cast(pl.Int64)
         whole = numbers.cast(pl.Int64)
-        factor: int = nanos // 1000
-        return whole * factor if factor else whole // 1000
+        return whole // 1000 if nanos == 1 else whole * int(nanos // 1000)
 
     def _from_spellings(self, text: pl.Series) -> tuple[pl.Series, Clock]:
         is_unix = text.str.contains(r"^\d+([.,]\d+)?$") & ~text.str.contains(_COMPACT)

@@ -57,14 +57,18 @@ def _figure(title: str, traces: list[Figure], x: Figure, y: Figure, **layout: ob
 
 
 def _score_axis(title: str, scale: Scale) -> Figure:
+    low, high = scale.ends
+    padded = [low - 0.04 * (high - low), high + 0.04 * (high - low)]
     if scale.unit is None:
-        return _axis(title)
+        return _axis(title, range=padded, tickmode="auto")
     decades = 10.0 ** np.arange(np.ceil(np.log10(scale.unit)), np.log10(max(-scale.low, scale.high)) + 1)
     decades = decades[:: len(decades) // 5 + 1]
     ticks = np.concatenate([-decades, [0], decades])
     ticks = ticks[(ticks >= scale.low) & (ticks <= scale.high)]
     return _axis(
         f"{title} (log-like scale)",
+        range=padded,
+        tickmode="array",
         tickvals=_values(scale.position(ticks)),
         ticktext=[f"{tick:g}" for tick in ticks],
     )
@@ -148,8 +152,8 @@ def timeline(curves: Curves, result: SignalResult) -> Figure:
     traces = [
         *band("baseline", strip.baseline, "#e9edf1"),
         *band("events", strip.events, "#fdebd7"),
-        *scores("lowest score", strip.lowest, "#b4c7d6", 1),
-        *scores("highest score", strip.highest_other, _NORMAL, 1.2),
+        *scores("lowest", strip.lowest, "#b4c7d6", 1),
+        *scores("highest elsewhere", strip.highest_other, _NORMAL, 1.2),
         *scores("highest in an event", strip.highest_anomalous, _ANOMALOUS, 1.4),
         *(
             line | {"yaxis": "y2"}
@@ -157,16 +161,14 @@ def timeline(curves: Curves, result: SignalResult) -> Figure:
         ),
         *(marks(name, *row) for name, row in rows.items()),
     ]
-    low, high = scale.ends if scale else (0, 1)
     score_axis = _score_axis("score", scale) if scale else {"visible": False}
     return _figure(
         "Scores, events and flags over time" if scale else "Events and flags over time",
         traces,
-        _axis("time (UTC)", type="date", range=ends, showgrid=False),
+        _axis("time (UTC)", type="date", range=ends, showgrid=False, anchor="y3"),
         {"range": [0, 1], "visible": False, "fixedrange": True, "domain": [0.26, 1] if scale else [0.8, 1]},
         yaxis2=score_axis
         | {
-            "range": [low - 0.05 * (high - low), high + 0.05 * (high - low)],
             "overlaying": "y",
             "showgrid": False,
         },

@@ -61,12 +61,12 @@ def detector_conclusion(
     signals: Mapping[str, SignalResult], events: Detections, false_alarms_per_day: float
 ) -> str:
     """The detection rate never stands without precision and AUC-ROC (draft §3.3)."""
-    results = signals.values()
+    results, verdict = signals.values(), f"It {_verdicts(signals)}."
     alarms = (
         f"{amount(false_alarms_per_day)} false alarms a day" if false_alarms_per_day else "no false alarms"
     )
     if not events.total:
-        return f"No event to detect, and {alarms}."
+        return f"{verdict} It has no event to detect, and raises {alarms}."
     qualifiers = f"precision {_spread([result.precision.value for result in results])}"
     if any(result.has_scores for result in results):
         qualifiers += f", AUC-ROC {_spread([result.auc_roc.value for result in results])}"
@@ -74,8 +74,35 @@ def detector_conclusion(
         qualifiers += f", {percent(max(result.flagged_fraction for result in results))} of windows flagged"
     soon = f" (median latency {duration(events.latency.median)})" if events.latency else ""
     return (
-        f"Detects {events.detected:,} of {plural(events.total, 'event')}{soon} with {alarms}; {qualifiers}."
+        f"{verdict} It detects {events.detected:,} of {plural(events.total, 'event')}{soon} with {alarms}; "
+        f"{qualifiers}."
     )
+
+
+def _lead(detectors: Mapping[str, DetectorResult]) -> str:
+    name, first = next(iter(detectors.items()))
+    if len(detectors) == 1:
+        return f"{name} {_verdicts(first.signals)}."
+    judged = [signal for signal, result in first.signals.items() if result.assessment != "one-class"]
+    if not judged:
+        return "No detector can be judged, because the windows are all of one class."
+    working = [
+        name
+        for name, one in detectors.items()
+        if all(one.signals[signal].assessment == "sound" for signal in judged)
+    ]
+    where = (
+        ""
+        if len(first.signals) == 1
+        else " on every signal"
+        if len(judged) == len(first.signals)
+        else f" on {listing(judged, 3)}"
+    )
+    if not working:
+        return f"{'Neither' if len(detectors) == 2 else 'No'} detector is shown to work{where}."
+    if len(working) == len(detectors):
+        return f"{'Both' if len(detectors) == 2 else 'All'} detectors work{where}."
+    return f"Of {len(detectors):,} detectors, only {listing(working)} work{'s' * (len(working) == 1)}{where}."
 
 
 def conclusion(detectors: Mapping[str, DetectorResult]) -> str:
@@ -83,17 +110,7 @@ def conclusion(detectors: Mapping[str, DetectorResult]) -> str:
     sentences = [
         doubt for code, doubt in _DOUBTS.items() if any(finding.code == code for finding in findings)
     ]
-    if len(detectors) <= 4:
-        sentences += [f"{name} {_verdicts(detector.signals)}." for name, detector in detectors.items()]
-    else:
-        working = [
-            name
-            for name, detector in detectors.items()
-            if all(result.assessment == "sound" for result in detector.signals.values())
-        ]
-        sentences.append(
-            f"Of {len(detectors):,} detectors, these work on every signal: {listing(working) or 'none'}."
-        )
+    sentences.append(_lead(detectors))
     if any(finding.code == "few-events" and finding.signal is None for finding in findings):
         sentences.append("There are too few independent events to be sure.")
     return " ".join(sentences)

@@ -23,7 +23,7 @@ def is_near_chance(figures: Headline) -> bool:
 
 
 def flags_everything(figures: Headline) -> bool:
-    """Where nearly all windows are anomalous a good detector flags nearly all too, but not the normal ones."""
+    """Where nearly all windows are anomalous a good detector flags nearly all too, but few normal ones."""
     counts = figures.counts
     return figures.flagged_fraction >= NEARLY_ALL and counts.fp >= NEARLY_ALL * (counts.fp + counts.tn)
 

@@ -106,7 +106,7 @@ def _neighbours(track: Track, sample: Sample, referee: Referee, settings: Settin
 
 
 def _reversed(track: Track, sample: Sample, rule: ThresholdRule) -> Reversed:
-    """A fixed threshold and the detector's flags belong to the old sign, so the default rule replaces them."""
+    """A fixed threshold and the detector's flags belong to the old sign, so the default rule stands in."""
     flipped = replace(track, score=-np.asarray(track.score), flag=None)
     try:
         decision, _, figures = _measure(flipped, sample, DEFAULT_THRESHOLD if rule.kind == "fixed" else rule)

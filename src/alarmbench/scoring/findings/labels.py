@@ -69,7 +69,7 @@ def on_observability(events: Events, counted: Bools, source: Source | None) -> I
 
 
 def on_dominance(events: Events, labeled: Labeled) -> Iterator[Finding]:
-    """Up to a third of the events, each far larger than the rest, that together own most anomalous windows."""
+    """A few events, each far larger than the rest, that together own most anomalous windows."""
     anomalous = np.flatnonzero(labeled.active & labeled.evaluated)
     sizes = np.bincount(
         labeled.reach.event, spans.count_within(anomalous, labeled.first, labeled.after), len(events)
