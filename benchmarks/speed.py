@@ -1,5 +1,6 @@
 """Times alarmbench beside its peers in one run: python benchmarks/speed.py [ranking|vus|score|nab|help]..."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -157,6 +158,7 @@ def usage():
 
 
 if __name__ == "__main__":
+    compileall.compile_dir(Path(metrics.__file__).parents[1], quiet=1)  # as pip does for an installed package
     benchmarks = {"ranking": ranking, "vus": vus, "score": score, "nab": nab, "help": usage}
     for chosen in sys.argv[1:] or benchmarks:
         benchmarks[chosen]()

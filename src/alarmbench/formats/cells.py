@@ -1,6 +1,5 @@
 """A table's cells as numbers, flags or names. What is none of these is refused, never coerced."""
 
-import numpy as np
 import polars as pl
 
 from alarmbench.formats.table import Table
@@ -11,10 +10,14 @@ _MISSING = ["", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none"]
 _TRUTH_WORDS = {"true": 1, "yes": 1, "t": 1, "y": 1, "false": 0, "no": 0, "f": 0, "n": 0}
 
 
+def is_plain(dtype: pl.DataType) -> bool:
+    """Whether a column holds single values."""
+    return not dtype.is_nested() and dtype not in (pl.Object, pl.Binary, pl.Duration)
+
+
 def _plain(table: Table, name: str) -> pl.Series:
-    """A column that holds single values."""
     cells = table.column(name)
-    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
+    if not is_plain(cells.dtype):
         raise refusal(table.source.path, f"the column {name} holds {cells.dtype}", "Use numbers or text")
     return cells
 
@@ -81,22 +84,26 @@ def _meaning(word: str) -> float | None:
 
 def names(table: Table, name: str) -> tuple[list[str], Ints]:
     """The distinct values as sorted text, "" for an empty cell, and each row's index into them."""
-    cells = _plain(table, name)
+    if name not in table.coded:
+        table.coded[name] = _coded(_plain(table, name))
+    return table.coded[name]
+
+
+def _coded(cells: pl.Series) -> tuple[list[str], Ints]:
     if cells.dtype.is_float():  # pandas turns whole numbers into floats when a cell is empty
         cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     text = cells.cast(pl.String).fill_null("")
     spellings = text.unique()
-    values, value_of_spelling = np.unique(spellings.str.strip_chars().to_numpy(), return_inverse=True)
+    values = spellings.str.strip_chars()
     codes = text.cast(pl.Enum(spellings)).to_physical().to_numpy()
-    return values.tolist(), value_of_spelling.astype(np.int32)[codes]
+    return values.unique().sort().to_list(), (values.rank("dense") - 1).cast(pl.Int32).to_numpy().take(codes)
 
 
 def is_text(table: Table, name: str) -> bool:
-    cells = table.column(name)
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+    if table.dtype(name) not in (pl.String, pl.Categorical, pl.Enum):
         return False
     if table.is_typed:
         return True
-    distinct = cells.drop_nulls().unique().str.to_lowercase()
+    distinct = table.column(name).drop_nulls().unique().str.to_lowercase()
     number = r"^[+-]?(\d+([.,]\d*)?|[.,]\d+|inf)(e[+-]?\d+)?$"
     return not (distinct.str.contains(number) | distinct.is_in([*_MISSING, "true", "false"])).all()

@@ -30,10 +30,10 @@ def read_delimited(source: Source, text: str, is_header: IsHeader) -> Table:
     frame = _read_regular(body, separator, schema, line + 1)
     if frame is None:
         frame = _read_by_row(source, body, separator, schema, line, header)
-    cells = pl.exclude(_LINE)
-    frame = frame.with_columns(cells.str.strip_chars().replace("", None))
-    frame = frame.filter(pl.any_horizontal(cells.is_not_null()))
-    return Table.of(source, header, frame.drop(_LINE).lazy(), frame.height, frame[_LINE].to_numpy())
+    cells = pl.exclude(_LINE).str.strip_chars().replace("", None)
+    if frame["0"].has_nulls() or (frame["0"].str.strip_chars() == "").any():  # else no row is empty
+        frame = frame.filter(pl.any_horizontal(cells.is_not_null()))
+    return Table.of(source, header, frame.lazy().select(cells), frame.height, frame[_LINE].to_numpy())
 
 
 def _find_header(source: Source, text: str, is_header: IsHeader) -> tuple[int, int, str, list[str]]:

@@ -13,6 +13,8 @@ from alarmbench.model.arrays import Ints
 from alarmbench.model.errors import refusal
 from alarmbench.model.output import DEFAULT_SIGNAL, Series
 
+_ALWAYS_FEW = 10  # values; in a short file they need not recur
+
 
 @dataclass(frozen=True)
 class SeriesKeys:
@@ -57,37 +59,50 @@ def telling_columns(
     table: Table, others: list[str], keys: SeriesKeys, time: Ints
 ) -> tuple[list[str], str | None]:
     """The text columns needed to tell apart rows of one time, and another that would tell the rest apart."""
-    if not others or not _has_repeats(keys.of_row, time):
+    if not others or _count_distinct(time, [keys.of_row]) == table.height:
         return [], None
-    usable = {
-        name: column
-        for name in others
-        if not (column := table.column(name)).dtype.is_nested() and column.dtype != pl.Object
-    }
-    variety = {name: column.n_unique() for name, column in usable.items()}
+    text = [name for name in others if name not in FREE_TEXT and cells.is_text(table, name)]
+    codes = _recurring(table, text)
 
     def distinct(names: list[str]) -> int:
-        columns = [pl.Series(keys.of_row), pl.Series(time), *(usable[name] for name in names)]
-        return pl.DataFrame({str(number): column for number, column in enumerate(columns)}).n_unique()
+        return _count_distinct(time, [keys.of_row, *(codes[name] for name in names)])
 
-    # A column with a new value on most rows identifies rows, not series.
-    recurring = sorted(
-        (name for name in usable if 1 < variety[name] <= table.height / 2),
-        key=lambda name: (-variety[name], name),
-    )
-    needed = [name for name in recurring if name not in FREE_TEXT and cells.is_text(table, name)]
+    needed = sorted(codes, key=lambda name: (-int(codes[name].max()), name))
     reached = distinct(needed)
     for name in list(needed):
         if distinct(fewer := [other for other in needed if other != name]) == reached:
             needed = fewer
     if reached == table.height:
         return needed, None
-    spare = (name for name in reversed(recurring) if name not in needed)
-    return needed, next((name for name in spare if distinct([*needed, name]) == table.height), None)
+    spare = _recurring(table, sorted(set(others) - set(text)))
+    codes |= spare
+    telling = [name for name in spare if distinct([*needed, name]) == table.height]
+    return needed, min(telling, key=lambda name: int(codes[name].max()), default=None)
 
 
-def _has_repeats(series: Ints, time: Ints) -> bool:
-    order = series.argsort(kind="stable")
-    if ((np.diff(time[order]) > 0) | (np.diff(series[order]) > 0)).all():
-        return False
-    return pl.DataFrame({"series": series, "time": time}).n_unique() < len(time)
+def _recurring(table: Table, names: list[str]) -> dict[str, Ints]:
+    """Each row's value as a code. A column with a new value on most rows identifies rows, not series."""
+    codes: dict[str, Ints] = {}
+    most = max(table.height / 2, _ALWAYS_FEW)
+    for name in names:
+        # Counting first spares a column of measurements from being spelled out.
+        if cells.is_plain(table.dtype(name)) and (
+            table.dtype(name) == pl.String or table.column(name).n_unique() <= most
+        ):
+            values, of_row = cells.names(table, name)
+            codes |= {name: of_row} if 1 < len(values) <= most else {}
+    return codes
+
+
+def _count_distinct(time: Ints, codes: list[Ints]) -> int:
+    """Packs each row into one number, because those sort many times faster than rows hash."""
+    packed = time - time.min()
+    for column in codes:
+        if (variety := int(column.max()) + 1) > 1:
+            if (int(packed.max()) + 1) * variety >= 2**63:
+                packed = np.unique(packed, return_inverse=True)[1]
+            packed *= variety
+            packed += column
+    if (packed[1:] < packed[:-1]).any():
+        packed.sort()
+    return 1 + int(np.count_nonzero(packed[1:] != packed[:-1]))

@@ -1,7 +1,7 @@
 """The one table that every tabular input becomes: named columns that know their lines."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -23,6 +23,7 @@ class Table:
     frame: pl.LazyFrame  # lazy, so that a Parquet column that nobody asks for is never read
     height: int
     lines: Ints | None = None  # None where rows count from 1, as in files whose columns have types
+    coded: dict[str, tuple[list[str], Ints]] = field(default_factory=dict, init=False)  # see `cells.names`
 
     @classmethod
     def of(
@@ -55,6 +56,9 @@ class Table:
             return self.frame.select(pl.nth(self.names.index(name))).collect(engine="in-memory").to_series()
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             raise damaged(self.source, error) from error
+
+    def dtype(self, name: str) -> pl.DataType:
+        return self.frame.collect_schema()[name]
 
     def at(self, row: int) -> str:
         return self.source.at(row + 1 if self.lines is None else int(self.lines[row]))

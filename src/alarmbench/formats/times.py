@@ -79,10 +79,11 @@ class _Cells:
         text = cells.cast(pl.String)
         # Polars reads the commonest spellings far faster than `_from_spellings` does.
         if shape := _ISO.fullmatch(text.drop_nulls()[0]):
-            pattern = f"%Y-%m-%d{shape[1]}%H:%M:%S%.f{'%#z' if shape[2] else ''}"
-            moments = text.str.to_datetime(pattern, time_unit="us", strict=False)
-            if moments.null_count() == text.null_count():
-                return self._from_datetimes(moments)
+            for fraction in ("", "%.f"):
+                pattern = f"%Y-%m-%d{shape[1]}%H:%M:%S{fraction}{'%#z' if shape[2] else ''}"
+                moments = text.str.to_datetime(pattern, time_unit="us", strict=False)
+                if moments.null_count() == text.null_count():
+                    return self._from_datetimes(moments)
         for kind in (pl.Int64, pl.Float64):
             numbers = text.cast(kind, strict=False)
             if numbers.null_count() == text.null_count():
@@ -132,12 +133,12 @@ class _Cells:
         typical = typical if isinstance(typical, float) else 0.0
         if floats.is_between(30_000, 60_000).all() and (floats != floats.floor()).any():
             self._refuse(floats.is_not_null(), "looks like a spreadsheet's day number", "Format it as a date")
-        nanos = 1_000_000_000 // 1000 ** sum(typical >= bound for bound in (1e11, 1e14, 1e17))
+        nanos: int = 1_000_000_000 // 1000 ** sum(typical >= bound for bound in (1e11, 1e14, 1e17))
         micros = self._plausible(floats * (nanos / 1000))
         if not numbers.dtype.is_integer():
             return micros.round().cast(pl.Int64)
         whole = numbers.cast(pl.Int64)
-        return whole // 1000 if nanos == 1 else whole * int(nanos // 1000)
+        return whole // 1000 if nanos == 1 else whole * (nanos // 1000)
 
     def _from_spellings(self, text: pl.Series) -> tuple[pl.Series, Clock]:
         is_unix = text.str.contains(r"^\d+([.,]\d+)?$") & ~text.str.contains(_COMPACT)
@@ -173,7 +174,7 @@ class _Cells:
         best = min(readings, key=lambda reading: reading.count(None))
 
         def cells_dated(number: int) -> pl.Series:
-            return text == spellings[dates.index(distinct[number])]
+            return text.eq(str(spellings[dates.index(distinct[number])]))
 
         if None in best:
             self._refuse(cells_dated(best.index(None)), "is not a date and time that can be read", _SPELL_IT)

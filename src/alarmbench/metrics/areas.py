@@ -1,11 +1,12 @@
 """AUC-ROC and PR-AUC, from the two classes' scores sorted apart."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from alarmbench.metrics.inputs import Floats, Ints, checked
+from alarmbench.metrics.inputs import Bools, Floats, Ints, checked
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,15 @@ def ranking(labels: ArrayLike, scores: ArrayLike) -> Ranking:
     Ranking(auc_roc=0.75, pr_auc=0.8333333333333333)
     """
     anomalous, values = checked(labels, scores)
-    positives, negatives = values.compress(anomalous), values.compress(~anomalous)
-    positives.sort()
-    negatives.sort()
-    return Tally.of(positives, negatives).ranking()
+
+    def sorted_class(members: Bools) -> Floats:
+        own = values.compress(members)
+        own.sort()
+        return own
+
+    with ThreadPoolExecutor(1) as thread:  # numpy sorts without holding the interpreter's lock
+        positives, negatives = thread.submit(sorted_class, anomalous), sorted_class(~anomalous)
+    return Tally.of(positives.result(), negatives).ranking()
 
 
 @dataclass(frozen=True)

@@ -21,9 +21,7 @@ Instant = Annotated[
 
 
 class _Record(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
 
 class Place(_Record):
@@ -62,8 +60,7 @@ _ONE_OR_MANY = BeforeValidator(
 class Event(_Record):
     """One anomalous condition, active over [start, end)."""
 
-    id: str = ""
-    """Defaults to event-N, in time order."""
+    id: str = Field(default="", description="Defaults to event-N, in time order.")
     start: Instant
     end: Instant
     cooldown_end: Instant | None = None
@@ -71,13 +68,13 @@ class Event(_Record):
     target: str | None = None
     severity: str | None = None
     repetition: int | None = None
-    reported_at: Instant | None = None
-    """When a user first reported it."""
+    reported_at: Instant | None = Field(default=None, description="When a user first reported it.")
     title: str | None = None
     description: str | None = None
     url: str | None = None
-    symptoms: tuple[Symptom, ...] = ()
-    """With none, the event is taken as observable on every series."""
+    symptoms: tuple[Symptom, ...] = Field(
+        default=(), description="With none, the event is taken as observable on every series."
+    )
 
     def span_of(self, symptom: Symptom) -> tuple[datetime, datetime]:
         return symptom.start or self.start, symptom.end or self.end
@@ -98,8 +95,9 @@ class Dataset(_Record):
 
     name: str | None = None
     version: str | None = None
-    identifier: str | None = None
-    """A persistent identifier of this one version, such as a DOI."""
+    identifier: str | None = Field(
+        default=None, description="A persistent identifier of this one version, such as a DOI."
+    )
 
 
 class GroundTruth(_Record):

@@ -8,8 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from alarmbench.model.words import clip, printable
-from alarmbench.report import charts, digest, tables
+from alarmbench.report import charts, digest
 from alarmbench.report.charts import Figure
+from alarmbench.report.tables import cells, data, events, figures, nab
 from alarmbench.scoring.conclusion import VERDICTS
 from alarmbench.scoring.engine import Evaluation
 from alarmbench.scoring.nab import NabReport
@@ -56,7 +57,7 @@ class _SignalCharts:
 def _charts(evaluation: Evaluation) -> dict[str, _SignalCharts]:
     report = evaluation.report
     panels: dict[str, dict[str, Any]] = {}
-    for name, signal, result in tables.pairs(report):
+    for name, signal, result in cells.pairs(report):
         if (name, signal) in evaluation.curves:
             panels.setdefault(signal, {})[name] = (evaluation.curves[name, signal], result)
     own_charts = (charts.timeline, charts.distributions, charts.f1_by_threshold)
@@ -76,19 +77,19 @@ def score_pages(evaluation: Evaluation) -> tuple[str, str]:
     from plotly.offline import get_plotlyjs
 
     report = evaluation.report
-    checks = (tables.thresholds, tables.prevalences, tables.variants, tables.folds, tables.volumes)
+    checks = (figures.thresholds, figures.prevalences, figures.variants, figures.folds, figures.volumes)
     context = {
         "report": report,
         "scope": digest.scope(report),
         "tally": digest.conformance_tally(report),
         "remarks": digest.remarks(report),
         "verdicts": VERDICTS,
-        "headline": tables.headline(report),
-        "detections": tables.detections(report),
-        "fault_maps": list(tables.fault_maps(report)),
-        "errors": [tables.missed(report), tables.false_alarms(report)],
+        "headline": figures.headline(report),
+        "detections": events.detections(report),
+        "fault_maps": list(events.fault_maps(report)),
+        "errors": [events.missed(report), events.false_alarms(report)],
         "checks": [grid for table in checks if (grid := table(report)).rows],
-        "data": [tables.evaluated_set(report), tables.provenance(report)],
+        "data": [data.evaluated_set(report), data.provenance(report)],
     }
     uncharted = len(report.detectors) * len(report.evaluated_set.signals) - len(evaluation.curves)
     page = {"charts": _charts(evaluation), "uncharted": uncharted, "plotly": Markup(get_plotlyjs())}
@@ -104,7 +105,7 @@ def score_pages(evaluation: Evaluation) -> tuple[str, str]:
 def nab_pages(report: NabReport) -> tuple[str, str]:
     context = {
         "report": report,
-        "grids": [tables.nab_profiles(report), tables.nab_groups(report)],
+        "grids": [nab.nab_profiles(report), nab.nab_groups(report)],
         "most": 1000,
     }
     return _render("nab.html", **context), _render("nab.md", **context)

@@ -9,9 +9,10 @@ from rich.table import Table
 from rich.text import Text
 
 from alarmbench.model.words import clip, figure, percent, plural, printable
-from alarmbench.report import digest, tables
+from alarmbench.report import digest
 from alarmbench.report.digest import Remark
-from alarmbench.report.tables import Cell
+from alarmbench.report.tables import cells, nab
+from alarmbench.report.tables.grid import Cell
 from alarmbench.scoring.nab import NabReport
 from alarmbench.scoring.results import ScoreReport
 
@@ -32,12 +33,9 @@ def _table(header: list[str], rows: list[list[str | Cell]]) -> Table:
     for name in header:
         table.add_column(_text(name), overflow="fold")
     for row in rows:
-        cells = (Cell(cell) if isinstance(cell, str) else cell for cell in row)
+        own = (Cell(cell) if isinstance(cell, str) else cell for cell in row)
         table.add_row(
-            *(
-                _text(clip(cell.text, 40)) + _text(cell.detail and f" ({cell.detail})", "dim")
-                for cell in cells
-            )
+            *(_text(clip(cell.text, 40)) + _text(cell.detail and f" ({cell.detail})", "dim") for cell in own)
         )
     return table
 
@@ -51,12 +49,12 @@ def score_summary(report: ScoreReport) -> RenderableType:
 
 
 def _figures(report: ScoreReport) -> list[RenderableType]:
-    pairs = list(tables.pairs(report))
+    pairs = list(cells.pairs(report))
     rows: list[list[str | Cell]] = [
         [
             name,
             signal,
-            Cell(figure(result.auc_roc.value), tables.interval(result.auc_roc).replace(" to ", ", ")),
+            Cell(figure(result.auc_roc.value), cells.interval(result.auc_roc).replace(" to ", ", ")),
             *(figure(estimate.value) for estimate in (result.pr_auc, result.precision, result.recall)),
             figure(result.f1.value) + "*" * (not result.f1_credited),
             figure(result.flag_everything_f1),
@@ -118,7 +116,7 @@ def _most_telling(remarks: list[Remark]) -> list[Remark]:
 
 def nab_summary(report: NabReport) -> RenderableType:
     profiles, groups = (
-        _table(grid.header, grid.rows) for grid in (tables.nab_profiles(report), tables.nab_groups(report))
+        _table(grid.header, grid.rows) for grid in (nab.nab_profiles(report), nab.nab_groups(report))
     )
     return Group(_text(report.conclusion, "bold"), "", profiles, "", groups, "", *map(_text, report.notes))
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from pydantic import Field
+
 from alarmbench._version import __version__
 from alarmbench.metrics.counts import Confusion
 from alarmbench.metrics.numenta import PROFILES, NabSeries, Profile, best_threshold
@@ -14,19 +16,17 @@ from alarmbench.scoring.results import Counts, Result
 class NabTotal(Result):
     windows: int
     raw: float
-    normalized: float | None
-    """0 is a detector that never flags and 100 a perfect one. Null without windows."""
+    normalized: float | None = Field(
+        description="0 is a detector that never flags and 100 a perfect one. Null without windows."
+    )
 
 
 class NabProfile(NabTotal):
-    threshold: float
-    """Scores at or above it are flagged."""
+    threshold: float = Field(description="Scores at or above it are flagged.")
     saw_labels: bool
-    counts: Counts
-    """Of rows after the probation."""
+    counts: Counts = Field(description="Of rows after the probation.")
     groups: dict[str, NabTotal]
-    files: dict[str, float]
-    """Raw scores."""
+    files: dict[str, float] = Field(description="Raw scores.")
 
 
 class NabReport(Result):

@@ -1,8 +1,8 @@
-"""What an evaluation returns. These models are report.json, and their docstrings its JSON Schema."""
+"""What an evaluation returns. These models are report.json, and give its JSON Schema."""
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from alarmbench.model.settings import Cooldown, Labeling
 
@@ -27,8 +27,8 @@ Status = Literal["met", "unmet", "not-applicable", "declared", "unknown"]
 class Result(BaseModel):
     model_config = ConfigDict(
         frozen=True,
+        defer_build=True,  # a command pays only for the models that it uses
         allow_inf_nan=False,
-        use_attribute_docstrings=True,
         json_schema_serialization_defaults_required=True,
     )
 
@@ -74,36 +74,46 @@ class Variant(Headline):
     """The headline under one choice of window, cooldown treatment and sign."""
 
     window_seconds: float
-    threshold: float | None
-    """Scores greater than it are flagged. Null where flags decide, or where it differs by fold."""
+    threshold: float | None = Field(
+        description="Scores greater than it are flagged. Null where flags decide, "
+        "or where it differs by fold."
+    )
 
 
 class Rebinned(Variant):
-    method: Literal["re-binned"] = "re-binned"
-    """The same output merged into longer windows; the detector was not run again."""
+    method: Literal["re-binned"] = Field(
+        default="re-binned",
+        description="The same output merged into longer windows; the detector was not run again.",
+    )
 
 
 class Reversed(Variant):
-    diagnosis: Literal[True] = True
-    """The sign was chosen after seeing the labels, so this is no measurement of the detector."""
+    diagnosis: Literal[True] = Field(
+        default=True,
+        description="The sign was chosen after seeing the labels, so this is no measurement of the detector.",
+    )
     threshold_selection: "ThresholdSelection"
 
 
 class ThresholdSelection(Result):
     method: Method
-    saw_labels: bool
-    """Whether labelled anomalies helped this evaluation to choose the threshold."""
-    per_fold: list[float] | None = None
-    """In the order of the signal's folds."""
+    saw_labels: bool = Field(
+        description="Whether labelled anomalies helped this evaluation to choose the threshold."
+    )
+    per_fold: list[float] | None = Field(default=None, description="In the order of the signal's folds.")
     percentile: float | None = None
-    reference_windows: int | None = None
-    """How many finite normal scores fixed the percentile; the fewest, if it differs by fold."""
+    reference_windows: int | None = Field(
+        default=None,
+        description="How many finite normal scores fixed the percentile; the fewest, if it differs by fold.",
+    )
     description: str
 
 
 class OperatingPoint(Result):
-    rule: str
-    """A percentile of the normal reference scores, or `hindsight` for the best F1 on the evaluated set."""
+    rule: str = Field(
+        description="A percentile of the normal reference scores, "
+        "or `hindsight` for the best F1 on the evaluated set."
+    )
     saw_labels: bool
     threshold: float
     flagged_fraction: float
@@ -160,19 +170,19 @@ class Detections(Result):
     rate: Estimate
     latency_seconds: dict[str, float]
     latency: Latency | None
-    within: Share | None
-    """Detected within `within_seconds`, of all that count."""
-    before_report: Share | None
-    """Detected before `reported_at`, of those that have one."""
-    named_exactly: Share | None
-    """Every labelled dimension value named in full by a flag, of those that have dimensions."""
+    within: Share | None = Field(description="Detected within `within_seconds`, of all that count.")
+    before_report: Share | None = Field(description="Detected before `reported_at`, of those that have one.")
+    named_exactly: Share | None = Field(
+        description="Every labelled dimension value named in full by a flag, of those that have dimensions."
+    )
     missed: list[str]
-    no_data: list[str]
-    """The missed ones that have no evaluated window."""
-    already_firing: list[str]
-    """The detected ones whose first flag continues an alarm raised before onset."""
-    coarse: list[str]
-    """The detected ones that only a series coarser than the label flagged."""
+    no_data: list[str] = Field(description="The missed ones that have no evaluated window.")
+    already_firing: list[str] = Field(
+        description="The detected ones whose first flag continues an alarm raised before onset."
+    )
+    coarse: list[str] = Field(
+        description="The detected ones that only a series coarser than the label flagged."
+    )
 
 
 class FaultClass(Result):
@@ -194,26 +204,28 @@ class FalseAlarms(Result):
     """Runs of consecutive false-positive windows on a series."""
 
     count: int
-    days_watched: float
-    """The time that evaluated windows cover; gaps and the baseline do not count."""
+    days_watched: float = Field(
+        description="The time that evaluated windows cover; gaps and the baseline do not count."
+    )
     longest: list[FalseAlarm]
 
 
 class Volumes(Result):
     roc: float | None
     pr: float | None
-    max_buffer: int
-    """In windows."""
+    max_buffer: int = Field(description="In windows.")
 
 
 class SignalResult(Variant):
     assessment: Assessment
-    f1_credited: bool
-    """False when the ranking is no better than chance, or F1 does not beat its floor."""
+    f1_credited: bool = Field(
+        description="False when the ranking is no better than chance, or F1 does not beat its floor."
+    )
     has_scores: bool
     series: int
-    event_blocks: int
-    """The independent stretches with events, on which the intervals rest."""
+    event_blocks: int = Field(
+        description="The independent stretches with events, on which the intervals rest."
+    )
     threshold_selection: ThresholdSelection
     threshold_sensitivity: list[OperatingPoint]
     at_prevalences: list[AtPrevalence]
@@ -225,10 +237,8 @@ class SignalResult(Variant):
     false_alarms: FalseAlarms
     vus: Volumes | None
     neighbouring_windows: list[Rebinned]
-    cooldown_excluded: Variant | None
-    """Given when cooldown windows were kept."""
-    sign_reversed: Reversed | None
-    """Given when the score is inverted."""
+    cooldown_excluded: Variant | None = Field(description="Given when cooldown windows were kept.")
+    sign_reversed: Reversed | None = Field(description="Given when the score is inverted.")
 
 
 class SignalSize(Result):
@@ -264,8 +274,7 @@ class DetectorResult(Result):
     input: Input
     signals: dict[str, SignalResult]
     events: Detections
-    false_alarms_per_day: float
-    """Summed over the signals."""
+    false_alarms_per_day: float = Field(description="Summed over the signals.")
     pooled: Pooled | None
     findings: list[Finding]
 
@@ -278,16 +287,14 @@ class SignalSet(SignalSize):
 
 
 class EvaluatedSet(Result):
-    fingerprint: str
-    """A hash of the series, windows and labels. It depends on no score."""
+    fingerprint: str = Field(description="A hash of the series, windows and labels. It depends on no score.")
     labeling: Labeling
     cooldown: Cooldown
     start: str
     end: str
     signals: dict[str, SignalSet]
     series_from: Literal["outputs", "inventory", "outputs-and-truth"]
-    window_rationale: str | None
-    """The user's reason for the window size."""
+    window_rationale: str | None = Field(description="The user's reason for the window size.")
     folds_by: Literal["repetition", "blocks"]
     point_adjusted: Literal[False] = False
 
@@ -298,8 +305,7 @@ class EventRecord(Result):
     fault: str | None
     target: str | None
     title: str | None
-    counted: bool
-    """False when the event lies outside the evaluated time."""
+    counted: bool = Field(description="False when the event lies outside the evaluated time.")
 
 
 class DatasetRecord(Result):
@@ -308,8 +314,10 @@ class DatasetRecord(Result):
     name: str | None
     version: str | None
     identifier: str | None
-    content_hash: str
-    """Of the ground truth, whatever its file format. It pins the labels but is no persistent identifier."""
+    content_hash: str = Field(
+        description="Of the ground truth, whatever its file format. "
+        "It pins the labels but is no persistent identifier."
+    )
     origin: Literal["injection", "postmortem"]
     start: str | None
     end: str | None
@@ -319,13 +327,13 @@ class DatasetRecord(Result):
 class Requirement(Result):
     id: str
     section: str
-    level: Literal["MUST", "SHOULD"]
-    """MUST NOT and SHOULD NOT are listed under MUST and SHOULD."""
+    level: Literal["MUST", "SHOULD"] = Field(
+        description="MUST NOT and SHOULD NOT are listed under MUST and SHOULD."
+    )
     requirement: str
     status: Status
     evidence: str
-    remedy: str | None
-    """What to supply, where the status is unmet or unknown."""
+    remedy: str | None = Field(description="What to supply, where the status is unmet or unknown.")
 
 
 class Measurement(Result):
@@ -334,8 +342,7 @@ class Measurement(Result):
     within_seconds: float | None
     detectors: dict[str, DetectorResult]
     methods: list[str]
-    limits: list[str]
-    """Where the report's claims stop."""
+    limits: list[str] = Field(description="Where the report's claims stop.")
 
 
 class ScoreReport(Measurement):

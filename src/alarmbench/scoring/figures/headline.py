@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from alarmbench.scoring.figures.sample import ByBlock, sorted_together
 from alarmbench.scoring.results import ESTIMATES, AtPrevalence, Counts, Dispersion, Estimate, Fold, Headline
 
 _UNRANKED = Ranking(None, None)
+_THREADS, _WORTH_THREADS = 2, 20_000  # numpy works on long arrays without the interpreter's lock
 
 
 @dataclass(frozen=True)
@@ -76,12 +78,10 @@ class Evidence:
             return Estimate(), Estimate()
         tally = Tally.of(*self.scores.whole)
         whole = tally.ranking()
-        blocks = zip(self.scores.positives, self.scores.negatives, self.counts, strict=True)
-        left_out = [
-            tally.without(positives, negatives).ranking()
-            for positives, negatives, counts in blocks
-            if counts.windows
-        ]
+        blocks = zip(self.scores.positives, self.scores.negatives, strict=True)
+        filled = [block for block in blocks if any(map(len, block))]
+        with ThreadPoolExecutor(_THREADS if len(tally.levels) > _WORTH_THREADS else 1) as threads:
+            left_out = list(threads.map(lambda block: tally.without(*block).ranking(), filled))
         return (
             proportion(whole.auc_roc, [areas.auc_roc for areas in left_out], self.event_blocks),
             proportion(whole.pr_auc, [areas.pr_auc for areas in left_out], self.event_blocks),

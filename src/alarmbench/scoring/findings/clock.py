@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alarmbench.model.arrays import Ints
 from alarmbench.model.time import HOUR, iso
 from alarmbench.model.words import percent
 from alarmbench.scoring import spans
@@ -17,6 +16,7 @@ from alarmbench.scoring.results import Finding
 _ZONE_HOURS = sorted([*range(1, 15), 2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 9.5, 10.5])
 _REMEDY = "Check both files' time zones and units. --timezone names the zone of times that have none."
 _BARELY = 0.1
+_MOST_ENTRIES = 2000
 
 
 def on_overlap(events: Events, begin: int, finish: int) -> Iterator[Finding]:
@@ -46,15 +46,22 @@ class _Fit:
 def on_shift(signal: str, scored: Scored) -> Iterator[Finding]:
     """Tries the events at every zone offset. Dozens of tries find luck, so the bar is high."""
     line, reach = scored.labeled.timeline, scored.labeled.reach
-    flagged = np.flatnonzero(scored.decision.flags)
-    if not len(flagged) or not len(reach.event) or (scored.result.precision.value or 0) > 0.8:
+    if (scored.result.precision.value or 0) > 0.8:
+        return
+    # Among very many series, every n-th shows a shift as well as all do.
+    stride = min(len(reach.event) // _MOST_ENTRIES + 1, len(line.series))
+    is_tried = np.repeat(np.arange(len(line.series)) % stride == 0, np.diff(line.bounds))
+    flagged, windows = np.flatnonzero(scored.decision.flags & is_tried), np.count_nonzero(is_tried)
+    event, series, start, end = (
+        column[reach.series % stride == 0] for column in (reach.event, reach.series, reach.start, reach.end)
+    )
+    if not len(flagged) or not len(event):
         return
 
     def fit(hours: float) -> _Fit:
-        shift = int(hours * HOUR)
-        rows: tuple[Ints, Ints] = line.overlapping(reach.series, reach.start + shift, reach.end + shift)
+        rows = line.overlapping(series, start + int(hours * HOUR), end + int(hours * HOUR))
         first, after = spans.merged(*rows)
-        events_hit = np.count_nonzero(np.bincount(reach.event[spans.count_within(flagged, *rows) > 0]))
+        events_hit = np.count_nonzero(np.bincount(event[spans.count_within(flagged, *rows) > 0]))
         return _Fit(
             int(spans.count_within(flagged, first, after).sum()),
             int((after - first).sum()),
@@ -68,9 +75,10 @@ def on_shift(signal: str, scored: Scored) -> Iterator[Finding]:
     if not best.hits:
         return
     is_far_better = best.f1 >= min(3 * now.f1, now.f1 + 0.3)
-    is_good = best.hits >= min(
-        best.inside, best.flagged
-    ) / 2 and best.hits / best.flagged >= 2 * best.inside / len(line)
+    is_good = (
+        best.hits >= min(best.inside, best.flagged) / 2
+        and best.hits / best.flagged >= 2 * best.inside / windows
+    )
     is_no_luck = best.events_hit >= 3 or (best.f1 >= 0.8 and best.hits >= 3)
     if is_far_better and is_good and is_no_luck:
         message = (

@@ -1,0 +1,56 @@
+"""Tables of what was evaluated."""
+
+from alarmbench.model.words import duration, listing, percent
+from alarmbench.report.tables.grid import Cell, Grid
+from alarmbench.scoring.results import ScoreReport
+
+
+def evaluated_set(report: ScoreReport) -> Grid:
+    rows: list[list[str | Cell]] = [
+        [
+            name,
+            duration(one.window_seconds),
+            percent(one.prevalence),
+            *(
+                f"{count:,}"
+                for count in (one.series, one.windows, one.baseline_windows, one.cooldown_windows)
+            ),
+        ]
+        for name, one in report.evaluated_set.signals.items()
+    ]
+    header = [
+        "Signal",
+        "Window",
+        "Prevalence",
+        "Series",
+        "Evaluated windows",
+        "Baseline windows",
+        "Cooldown windows",
+    ]
+    return Grid("The evaluated set", "", header, rows)
+
+
+def provenance(report: ScoreReport) -> Grid:
+    dataset, evaluated = report.dataset, report.evaluated_set
+    history = f"{len(dataset.events):,} ({dataset.origin})" + (
+        f", from {dataset.start} to {dataset.end}" if dataset.events else ""
+    )
+    facts = {
+        "Data set": dataset.name,
+        "Version": dataset.version,
+        "Identifier": dataset.identifier,
+        "Content hash": dataset.content_hash,
+        "Labelled events": history,
+        "Evaluated time": f"{evaluated.start} to {evaluated.end}",
+        "Fingerprint of the set": evaluated.fingerprint,
+        "Reason for the window": evaluated.window_rationale,
+    }
+    rows: list[list[str | Cell]] = [[name, value or "not given"] for name, value in facts.items()]
+    for name, detector in report.detectors.items():
+        read = detector.input
+        columns = (
+            f"dimensions: {listing(read.dimensions) or 'none'}; ignored columns: "
+            f"{listing(read.ignored_columns) or 'none'}"
+        )
+        rows.append([f"Output of {name}", Cell(f"{read.source}, {read.rows:,} rows of {read.kind}", columns)])
+    return Grid("Data", "", ["Item", "Value"], rows)

@@ -1,0 +1,153 @@
+"""Tables of window-level figures, and of how far they hold."""
+
+from alarmbench.model.words import UNDEFINED, amount, duration, figure, level, listing, percent
+from alarmbench.report.tables.cells import NAMES, WHO, detected, estimate, estimates, interval, pairs
+from alarmbench.report.tables.grid import Cell, Grid
+from alarmbench.scoring.results import ESTIMATES, Headline, ScoreReport, SignalResult
+
+
+def headline(report: ScoreReport) -> Grid:
+    def row(name: str, signal: str, result: SignalResult) -> list[str | Cell]:
+        alarms = result.false_alarms_per_day
+        f1 = Cell(figure(result.f1.value) + "*" * (not result.f1_credited), interval(result.f1))
+        return [
+            *(name, signal, *estimates(result)[:-1], f1),
+            Cell(figure(result.flag_everything_f1), f"prevalence {percent(result.prevalence)}"),
+            percent(result.flagged_fraction),
+            detected(result.episodes),
+            Cell(
+                amount(alarms.value or 0),
+                "" if alarms.high is None else f"{amount(alarms.low or 0)} to {amount(alarms.high)}",
+            ),
+        ]
+
+    note = (
+        "AUC-ROC is how well the scores rank: 1 is perfect, 0.5 is chance. "
+        "Precision is the share of flags that are right, "
+        "and recall the share of anomalous windows that are flagged. F1 combines them; "
+        "the floor is the F1 of flagging everything. "
+        "Ranges are 95% intervals. A star marks an F1 that is not credited."
+    )
+    header = [*WHO, *NAMES, "F1 floor", "Flagged", "Episodes", "False alarms a day"]
+    return Grid("Figures", note, header, [row(*pair) for pair in pairs(report)])
+
+
+def thresholds(report: ScoreReport) -> Grid:
+    rows: list[list[str | Cell]] = []
+    for name, signal, result in pairs(report):
+        selection = result.threshold_selection
+        used = (
+            level(result.threshold)
+            if result.threshold is not None
+            else listing([level(one) for one in selection.per_fold or []]) or UNDEFINED
+        )
+        rates = (result.precision.value, result.recall.value, result.f1.value)
+        rows.append(
+            [
+                name,
+                signal,
+                Cell("In use", selection.description),
+                used,
+                percent(result.flagged_fraction),
+                *map(figure, rates),
+            ]
+        )
+        for point in result.threshold_sensitivity:
+            rule = Cell("Best F1 in hindsight", "saw the labels") if point.saw_labels else point.rule
+            rows.append(
+                [
+                    "",
+                    "",
+                    rule,
+                    level(point.threshold),
+                    percent(point.flagged_fraction),
+                    *map(figure, (point.precision, point.recall, point.f1)),
+                ]
+            )
+    note = "Percentiles are of the baseline's scores or, with no baseline, of all normal windows."
+    return Grid(
+        "Thresholds and sensitivity to them", note, [*WHO, "Rule", "Threshold", "Flagged", *NAMES[2:]], rows
+    )
+
+
+def prevalences(report: ScoreReport) -> Grid:
+    rows: list[list[str | Cell]] = [
+        [
+            name,
+            signal,
+            percent(at.prevalence),
+            estimate(at.precision),
+            estimate(at.f1),
+            figure(at.flag_everything_f1),
+        ]
+        for name, signal, result in pairs(report)
+        for at in result.at_prevalences
+    ]
+    note = "What the measured true and false positive rates would give if anomalies were this rare."
+    return Grid("At other prevalences", note, [*WHO, "Prevalence", "Precision", "F1", "F1 floor"], rows)
+
+
+def variants(report: ScoreReport) -> Grid:
+    def row(name: str, signal: str, change: Cell, figures: Headline) -> list[str | Cell]:
+        size = Cell(percent(figures.prevalence), f"of {figures.windows:,} windows")
+        return [name, signal, change, size, *estimates(figures), figure(figures.flag_everything_f1)]
+
+    rows = []
+    for name, signal, result in pairs(report):
+        rows.append(
+            row(name, signal, Cell(f"{duration(result.window_seconds)} window", "as reported"), result)
+        )
+        changed = [
+            (Cell(f"{duration(one.window_seconds)} window", "re-binned, not re-run"), one)
+            for one in result.neighbouring_windows
+        ]
+        others = (
+            (Cell("Cooldown excluded"), result.cooldown_excluded),
+            (Cell("Sign reversed", "a diagnosis only"), result.sign_reversed),
+        )
+        rows += [row("", "", change, figures) for change, figures in (*changed, *others) if figures]
+    for name, detector in report.detectors.items():
+        if detector.pooled:
+            parts = [
+                f"{signal}: {size.windows:,} windows at {percent(size.prevalence)}"
+                for signal, size in detector.pooled.signals.items()
+            ]
+            rows.append(row(name, "All", Cell("Pooled", listing(parts, 12)), detector.pooled))
+    return Grid(
+        "Other windows and treatments", "", [*WHO, "Treatment", "Prevalence", *NAMES, "F1 floor"], rows
+    )
+
+
+def folds(report: ScoreReport) -> Grid:
+    rows: list[list[str | Cell]] = []
+    for name, signal, result in pairs(report):
+        spreads = (result.dispersion[key] for key in ESTIMATES)
+        rows.append(
+            [
+                name,
+                signal,
+                "Mean",
+                "",
+                *(Cell(figure(one.mean), "" if one.std is None else f"± {one.std:.3f}") for one in spreads),
+            ]
+        )
+        rows += [
+            ["", "", fold.name, percent(fold.prevalence), *(figure(getattr(fold, key)) for key in ESTIMATES)]
+            for fold in result.folds
+        ]
+    note = "Mean and standard deviation are over the folds with events in which the figure is defined."
+    return Grid("Folds", note, [*WHO, "Fold", "Prevalence", *NAMES], rows)
+
+
+def volumes(report: ScoreReport) -> Grid:
+    rows: list[list[str | Cell]] = [
+        [name, signal, figure(result.vus.roc), figure(result.vus.pr), f"{result.vus.max_buffer:,} windows"]
+        for name, signal, result in pairs(report)
+        if result.vus
+    ]
+    return Grid(
+        "Range-aware volumes",
+        "Chance lies above 0.5 here. These have no intervals.",
+        [*WHO, "VUS-ROC", "VUS-PR", "Largest buffer"],
+        rows,
+    )

@@ -1,0 +1,37 @@
+"""Tables of the NAB score."""
+
+from alarmbench.model.words import UNDEFINED
+from alarmbench.report.tables.grid import Cell, Grid
+from alarmbench.scoring.nab import NabReport
+
+
+def _normalized(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{value:.2f}"
+
+
+def nab_profiles(report: NabReport) -> Grid:
+    rows: list[list[str | Cell]] = [
+        [
+            name,
+            _normalized(one.normalized),
+            f"{one.raw:.4f}",
+            repr(one.threshold),
+            "swept, saw labels" if one.saw_labels else "fixed",
+        ]
+        for name, one in report.profiles.items()
+    ]
+    return Grid("Profiles", "", ["Profile", "Score", "Raw", "Threshold", "Selection"], rows)
+
+
+def nab_groups(report: NabReport) -> Grid:
+    rows: list[list[str | Cell]] = []
+    for group, total in report.profiles["standard"].groups.items():
+        totals = (profile.groups[group] for profile in report.profiles.values())
+        rows.append(
+            [
+                group,
+                str(total.windows),
+                *(Cell(_normalized(one.normalized), f"raw {one.raw:.2f}") for one in totals),
+            ]
+        )
+    return Grid("Groups", "", ["Group", "Windows", *report.profiles], rows)
