@@ -1,0 +1,66 @@
+"""Small inputs in one-minute windows, and short ways into a report."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import polars as pl
+
+import alarmbench
+
+START = datetime(2026, 3, 14, tzinfo=UTC)
+
+
+def at(minute):
+    return (START + timedelta(minutes=float(minute))).isoformat().replace("+00:00", "Z")
+
+
+def windows(score=None, minutes=None, **columns):
+    columns |= {} if score is None else {"score": np.asarray(score, dtype=float)}
+    length = max(len(column) for column in columns.values() if not isinstance(column, str))
+    return pl.DataFrame(
+        {"time": [at(minute) for minute in (range(length) if minutes is None else minutes)], **columns}
+    )
+
+
+def span(start, end, **more):
+    return {"start": at(start), "end": at(end), **more}
+
+
+def symptom(signal=None, **dimensions):
+    return {"signal": signal, "dimensions": dimensions}
+
+
+def events(*spans, **more):
+    return {"events": [one if isinstance(one, dict) else span(*one) for one in spans], **more}
+
+
+def campaign(runs=12, lift=5.0, seed=0):
+    """Scores with a 600-window baseline and then irregularly spaced 10-window events, and their ground truth."""
+    random = np.random.default_rng(seed)
+    scores = random.normal(size=600 + 100 * runs)
+    onsets = 620 + 100 * np.arange(runs) + random.integers(0, 50, runs)
+    for onset in onsets:
+        scores[onset : onset + 10] += lift
+    return scores, events(*((onset, onset + 10) for onset in onsets), baseline=span(0, 600))
+
+
+def report(output, truth=None, **options):
+    return alarmbench.score(output, truth, **options).to_dict()
+
+
+def detector(output, truth=None, **options):
+    (only,) = report(output, truth, **options)["detectors"].values()
+    return only
+
+
+def figures(output, truth=None, **options):
+    (only,) = detector(output, truth, **options)["signals"].values()
+    return only
+
+
+def findings(output, truth=None, **options):
+    """Each code's message and remedy, joined."""
+    found = {}
+    for one in detector(output, truth, **options)["findings"]:
+        found[one["code"]] = f"{found.get(one['code'], '')}{one['message']} {one['remedy']}"
+    return found

@@ -1,0 +1,102 @@
+"""The installed command, as a whole process."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from builders import at, campaign, windows
+
+
+def run(*arguments, cwd=None):
+    command = [sys.executable, "-m", "alarmbench", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, check=False)
+
+
+@pytest.fixture
+def folder(save, tmp_path):
+    scores, truth = campaign()
+    save("rule.csv", windows(scores).write_csv())
+    save("truth.json", json.dumps(truth))
+    return tmp_path
+
+
+@pytest.mark.parametrize("command", [[], ["score"], ["nab"], ["demo"]])
+def test_help_imports_no_heavy_library(command):
+    shown = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "alarmbench", *command, "--help"],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    imported = {line.rpartition("|")[2].strip() for line in shown.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"numpy", "polars", "plotly", "pydantic", "rich"}
+
+
+def test_the_demo_tells_its_three_detectors_apart(tmp_path):
+    shown = run("demo", "--out", tmp_path)
+    assert shown.stdout.startswith(
+        "Of 3 detectors, only good works on every signal.\nData: a seeded simulation"
+    )
+    detectors = json.loads((tmp_path / "report.json").read_text())["detectors"]
+    assessments = {
+        name: {one["assessment"] for one in detector["signals"].values()}
+        for name, detector in detectors.items()
+    }
+    assert assessments == {
+        "good": {"sound"},
+        "inverted": {"inverted-score"},
+        "flag-everything": {"flags-everything"},
+    }
+
+
+def test_score_prints_a_summary_and_writes_nothing(folder):
+    shown = run("score", "rule.csv", "--truth", "truth.json", "--threshold", "3", cwd=folder)
+    assert (shown.returncode, shown.stderr) == (0, "")
+    assert shown.stdout.startswith("rule works.\n12 events, 1,200 windows of 60 s, visibility labeling")
+    assert len(list(folder.iterdir())) == 2
+
+
+def test_json_stands_alone_and_is_the_same_each_time(folder):
+    options = [
+        "--within",
+        "5m",
+        "--prevalence",
+        "0.2",
+        "--vus",
+        "--declare",
+        "partition=Not fitted.",
+        "--from",
+        at(0),
+        "--json",
+    ]
+    first = run("score", "rule.csv", "--truth", "truth.json", *options, "--out", "out", cwd=folder)
+    second = run("score", folder / "rule.csv", "--truth", folder / "truth.json", *options)
+    assert first.stdout == second.stdout == (folder / "out/report.json").read_text()
+    figures = json.loads(first.stdout)["detectors"]["rule"]["signals"]["default"]
+    assert (figures["vus"]["max_buffer"], [one["prevalence"] for one in figures["at_prevalences"]]) == (
+        100,
+        [0.2],
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["absent.csv"], "Error: absent.csv: cannot be read (No such file or directory). Check the path.\n"),
+        (["rule.csv"], "no ground truth"),
+        (["rule.csv", "rule.csv"], "NAME=FILE"),
+        (["rule.csv", "--threshold", "nan"], "'nan' is not a threshold"),
+        (["rule.csv", "--timezone", "Mars/Olympus"], "--timezone"),
+        (["rule.csv", "--baseline", at(0)], "START/END"),
+        (["rule.csv", "--prevalence", "5"], "Write 5% as 0.05"),
+        (["rule.csv", "--column", "score"], "NAME=COLUMN"),
+    ],
+)
+def test_bad_input_exits_2_with_one_message_and_no_report(folder, arguments, message):
+    shown = run("score", *arguments, "--out", "out", cwd=folder)
+    assert (shown.returncode, shown.stdout) == (2, "")
+    assert message in shown.stderr
+    assert "Traceback" not in shown.stderr
+    assert not (folder / "out").exists()

@@ -1,0 +1,73 @@
+import json
+
+import numpy as np
+import pytest
+from builders import at, windows
+from click.testing import CliRunner
+
+from alarmbench.cli import main
+
+
+def nab(folder, labels, *options):
+    return CliRunner().invoke(
+        main, ["nab", str(folder), "--labels", str(labels), *map(str, options)], catch_exceptions=False
+    )
+
+
+@pytest.mark.parametrize("detector", ["numenta", "relativeEntropy", "windowedGaussian"])
+def test_scores_equal_those_of_nabs_scorer(shared, detector):
+    results = shared / "data/nab-results"
+    ours = json.loads(
+        nab(results / detector, shared / "data/nab/labels/combined_windows.json", "--json").stdout
+    )["profiles"]
+    expected = json.loads((results / "expected.json").read_text())["detectors"][detector]
+    assert ours["standard"]["files"] == pytest.approx(expected["standard"]["per_file"], abs=1e-9)
+    for name, profile in expected.items():
+        assert (ours[name]["threshold"], ours[name]["saw_labels"]) == (profile["threshold"], True)
+        assert (ours[name]["raw"], ours[name]["normalized"]) == pytest.approx(
+            (profile["raw"], profile["normalised"]), abs=1e-9
+        )
+        assert ours[name]["counts"] == {key: profile[key] for key in ("tp", "fp", "fn", "tn")}
+        assert sum(group["raw"] for group in ours[name]["groups"].values()) == pytest.approx(profile["raw"])
+
+
+@pytest.fixture
+def results(save, tmp_path):
+    rows = windows(np.isin(np.arange(100), [5, 20, 45, 50, 65]) / 2).rename(
+        {"time": "timestamp", "score": "anomaly_score"}
+    )
+    save("mine/real/mine_a.csv", rows.write_csv())
+    save("mine/calm/mine_b.csv", rows.write_csv())
+    return tmp_path / "mine"
+
+
+def test_a_fixed_threshold_flags_equal_scores_and_totals_each_group(results, save, tmp_path):
+    labels = save(
+        "labels.json", json.dumps({"real/a.csv": [[at(80), at(89)], [at(40), at(59)]], "calm/b.csv": []})
+    )
+    shown = nab(results, labels, "--threshold", 0.5, "--out", tmp_path / "out")
+    standard = json.loads((tmp_path / "out/report.json").read_text())["profiles"]["standard"]
+    assert standard["groups"]["real"]["raw"] == pytest.approx(-0.2154030976)
+    assert standard["groups"]["calm"] == {"windows": 0, "raw": pytest.approx(-0.44), "normalized": None}
+    assert not standard["saw_labels"]
+    for text in (
+        shown.stdout,
+        (tmp_path / "out/report.md").read_text(),
+        (tmp_path / "out/report.html").read_text(),
+    ):
+        assert "mine scores 33.61 of 100" in text
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        ({"real/c.csv": []}, "no results for 1 labelled file: real/c.csv"),
+        ({"real/a.csv": [at(40)]}, "[start, end] pairs"),
+        ({"real/a.csv": [[at(40.5), at(59)]]}, "matches 0 rows"),
+        ({"real/a.csv": [[at(40), at(59)], [at(59), at(70)]]}, "line 61: two label windows overlap"),
+    ],
+)
+def test_labels_that_do_not_fit_are_refused(results, save, labels, message):
+    shown = nab(results, save("labels.json", json.dumps(labels)))
+    assert shown.exit_code == 2
+    assert message in shown.stderr

@@ -1,0 +1,165 @@
+"""The rules of docs/scoring.md as plain loops, sharing no code with the product. Times are seconds."""
+
+import math
+from collections import defaultdict
+
+import numpy as np
+
+
+def rank(score):
+    return (0, 0) if math.isnan(score) else (1, score)
+
+
+def auc_roc(labels, scores):
+    positives = [rank(score) for label, score in zip(labels, scores, strict=True) if label]
+    negatives = [rank(score) for label, score in zip(labels, scores, strict=True) if not label]
+    wins = [(one > other) + (one == other) / 2 for one in positives for other in negatives]
+    return sum(wins) / len(wins) if wins else None
+
+
+def pr_auc(labels, scores):
+    if len(set(map(bool, labels))) < 2:
+        return None
+    pairs = [(bool(label), rank(score)) for label, score in zip(labels, scores, strict=True)]
+    return np.mean(
+        [np.mean([label for label, other in pairs if other >= own]) for is_one, own in pairs if is_one]
+    )
+
+
+def rates(labels, flags):
+    tp = sum(label and flag for label, flag in zip(labels, flags, strict=True))
+    return {
+        "precision": tp / sum(flags) if any(flags) else None,
+        "recall": tp / sum(labels) if any(labels) else None,
+        "f1": 2 * tp / (sum(flags) + sum(labels)) if any(flags) or any(labels) else None,
+    }
+
+
+def estimates(labels, scores, flags):
+    return {"auc_roc": auc_roc(labels, scores), "pr_auc": pr_auc(labels, scores), **rates(labels, flags)}
+
+
+def vus(labels, scores, max_buffer):
+    n, positives = len(labels), sum(labels)
+    starts = [row for row in range(n) if labels[row] and (row == 0 or not labels[row - 1])]
+    ends = [row for row in range(n) if labels[row] and (row == n - 1 or not labels[row + 1])]
+    ordered = sorted(scores, reverse=True)
+    thresholds = sorted(
+        {ordered[int(step * ((n - 1) / 249))] for step in range(249)} | {ordered[-1]}, reverse=True
+    )
+    roc = pr = 0
+    for buffer in range(max_buffer + 1):
+        half, weights, zones = buffer // 2, [0.0] * n, []
+        for first, last in zip(starts, ends, strict=True):
+            for distance in range(1, half + 1):
+                for row in (first - distance, last + distance):
+                    if 0 <= row < n and not labels[row]:
+                        weights[row] = min(1, weights[row] + math.sqrt(1 - distance / buffer))
+            joins = zones and first - half <= zones[-1][1]
+            zones.append([zones.pop()[0] if joins else first - half, last + half])
+        fpr = tpr = 0
+        for threshold in thresholds:
+            flagged = [row for row in range(n) if scores[row] >= threshold]
+            credit = sum(weights[row] for row in flagged)
+            hits, whole = sum(labels[row] for row in flagged) + credit, positives + credit / 2
+            existence = np.mean([any(first <= row <= last for row in flagged) for first, last in zones])
+            next_fpr, next_tpr = (len(flagged) - hits) / (n - whole), min(hits / whole, 1) * existence
+            roc += (next_fpr - fpr) * (next_tpr + tpr) / 2
+            pr += (next_tpr - tpr) * hits / len(flagged)
+            fpr, tpr = next_fpr, next_tpr
+        roc += (1 - fpr) * (1 + tpr) / 2
+    return roc / (max_buffer + 1), pr / (max_buffer + 1)
+
+
+def nab_raw(scores, windows, threshold, false_positive, false_negative):
+    def curve(x):
+        return -1 if x > 3 else 2 / (1 + math.exp(5 * x)) - 1
+
+    probation, total = min(int(0.15 * len(scores)), 750), 0
+    flagged = [row for row in range(probation, len(scores)) if scores[row] >= threshold]
+    for first, last in windows:
+        rewards = [
+            curve(-(last - row + 1) / (last - first + 1)) / curve(-1)
+            for row in flagged
+            if first <= row <= last
+        ]
+        total += max(rewards, default=-false_negative if last >= probation else 0)
+    for row in flagged:
+        if not any(first <= row <= last for first, last in windows):
+            first, last = max((window for window in windows if window[1] < row), default=(0, 0))
+            total += false_positive * (curve((row - last) / (last - first)) if last > first else -1)
+    return total
+
+
+def agree(one, other):
+    return all(one[key] == other[key] for key in one.keys() & other.keys())
+
+
+def spans_on(event, signal, dimensions, siblings, labeling):
+    """The spans over which an event labels a series."""
+    whole, symptoms = (event["start"], event["end"]), event["symptoms"]
+    own = [one for one in symptoms if one["signal"] in (None, signal)]
+    agreeing = [one for one in own if agree(one["dimensions"], dimensions)]
+    if not symptoms:
+        return [whole]
+    if labeling == "visibility":
+        return [(one.get("start", whole[0]), one.get("end", whole[1])) for one in agreeing]
+    if own:
+        return [whole] if agreeing else []
+    anywhere = any(agree(one["dimensions"], sibling) for one in symptoms for sibling in siblings)
+    return [whole] if not anywhere or any(agree(one["dimensions"], dimensions) for one in symptoms) else []
+
+
+def evaluate(rows, truth, window, labeling, cooldown):
+    """`rows` are (signal, dimensions, time, score). Returns each signal's figures, and the events' latencies."""
+
+    def overlaps(time, start, end):
+        return time <= start < time + window if start == end else time < end and start < time + window
+
+    siblings, kept, baseline = defaultdict(list), defaultdict(list), defaultdict(list)
+    for signal, dimensions, _, _ in rows:
+        siblings[signal] += [dimensions] * (dimensions not in siblings[signal])
+    for signal, dimensions, time, score in rows:
+        reaching = [
+            (event, spans)
+            for event in truth["events"]
+            if (spans := spans_on(event, signal, dimensions, siblings[signal], labeling))
+        ]
+        active = [event for event, spans in reaching if any(overlaps(time, *span) for span in spans)]
+        cooling = not active and any(
+            event["cooldown_end"] > event["end"] and overlaps(time, event["end"], event["cooldown_end"])
+            for event, _ in reaching
+        )
+        if overlaps(time, truth["baseline"]["start"], truth["baseline"]["end"]):
+            baseline[signal] += [score] * math.isfinite(score)
+        elif not (cooling and cooldown == "exclude"):
+            kept[signal].append(
+                (dimensions, time, score, active, bool(active) or (cooling and cooldown == "anomalous"))
+            )
+
+    signals, latencies = {}, {}
+    for signal, own in kept.items():
+        threshold = np.percentile(baseline[signal], 90)
+        labels, scores = [row[4] for row in own], [row[2] for row in own]
+        episodes = {}
+        for _, time, score, active, _ in own:
+            for event in active if score > threshold else []:
+                observable = not event["symptoms"] or any(
+                    one["signal"] in (None, signal) for one in event["symptoms"]
+                )
+                for found in [episodes, latencies][: 1 + observable]:
+                    found[event["id"]] = min(found.get(event["id"], math.inf), time + window - event["start"])
+        false = {
+            (str(dimensions), time)
+            for dimensions, time, score, _, label in own
+            if score > threshold and not label
+        }
+        signals[signal] = {
+            "windows": len(own),
+            "threshold": threshold,
+            "estimates": estimates(labels, scores, [score > threshold for score in scores]),
+            "latency_seconds": episodes,
+            "false_alarms": sum((series, time - window) not in false for series, time in false),
+            "days": len({row[1] for row in own}) * window / 86400,
+        }
+    return signals, latencies

@@ -1,0 +1,86 @@
+import json
+from pathlib import Path
+
+import jsonschema
+import numpy as np
+import polars as pl
+import pytest
+from builders import at, campaign, events, span, symptom, windows
+
+import alarmbench
+from alarmbench.report.schemas import schemas
+
+SCHEMAS = Path(__file__).parents[2] / "schemas"
+
+
+def schema(name):
+    return json.loads((SCHEMAS / f"{name}.schema.json").read_text())
+
+
+def test_the_published_schemas_are_current():
+    assert {path.name: path.read_text() for path in SCHEMAS.iterdir()} == schemas(), "run: make schemas"
+
+
+def test_report_and_ground_truth_fit_their_schemas(tmp_path):
+    scores, truth = campaign()
+    report = alarmbench.score(
+        [windows(-scores), windows(flag=scores > 2)], truth, vus=True, pool=True, cooldown="normal", within=60
+    )
+    report.write(tmp_path)
+    written = json.loads((tmp_path / "report.json").read_text())
+    assert written == report.to_dict()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["report.html", "report.json", "report.md"]
+    jsonschema.validate(written, schema("report"))
+    jsonschema.validate(truth, schema("ground-truth"))
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"events": [{"start": at(0)}]}, schema("ground-truth"))
+
+
+def test_a_failed_write_leaves_the_old_report(tmp_path):
+    (tmp_path / "report.json").write_text("old")
+    (tmp_path / "report.html").mkdir()
+    with pytest.raises(alarmbench.InputError, match="in the way"):
+        alarmbench.score(windows(range(9)), events((1, 2))).write(tmp_path)
+    assert (tmp_path / "report.json").read_text() == "old"
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [
+        [np.inf, 0, -np.inf, 1] * 5,
+        [1e308, -1e308, 0, 5e-324] * 5,
+        [0] * 20,
+        [1e-30, 1e30] * 10,
+        [np.nan] * 20,
+        [np.inf] * 20,
+    ],
+    ids=str,
+)
+def test_extreme_scores_give_valid_files(tmp_path, scores):
+    alarmbench.score(windows(scores), events((4, 7), (12, 13)), threshold=0.5, vus=True).write(tmp_path)
+    written = json.loads((tmp_path / "report.json").read_text(), parse_constant=pytest.fail)
+    assert written["detectors"]["detector"]["signals"]["default"]["windows"] == 20
+
+
+def test_the_page_stays_small_with_many_long_names(tmp_path):
+    random, long = np.random.default_rng(0), '"' * 2000
+    output = pl.concat(windows(random.normal(size=720), signal=f"{number}{long}") for number in range(9))
+    spans = [
+        span(
+            minute,
+            minute + 1,
+            id=f"{minute}{long}",
+            fault=f"{minute}{long}",
+            target=long,
+            symptoms=[symptom()],
+        )
+        for minute in range(0, 720, 2)
+    ]
+    alarmbench.score({f"{number}{long}": output for number in range(3)}, events(*spans), threshold=1.5).write(
+        tmp_path
+    )
+    page = (tmp_path / "report.html").read_text()
+    assert len(page.encode()) < 10_000_000
+    assert "more are in report.json" in page
+    assert "3 more pairs of a detector and a signal have no charts" in page

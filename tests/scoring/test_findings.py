@@ -1,0 +1,140 @@
+import numpy as np
+import polars as pl
+import pytest
+from builders import at, campaign, events, figures, findings, report, span, symptom, windows
+
+SCORES, TRUTH = campaign()
+MINUTES = np.arange(len(SCORES))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_sound_detector_draws_no_warning(seed):
+    scores, truth = campaign(seed=seed)
+    assert set(findings(windows(scores), truth, threshold=3.5)) == {"observability-unrecorded"}
+    assert figures(windows(scores), truth)["assessment"] == "sound"
+
+
+def test_inversion_is_reported_as_measured_and_reversed():
+    ours, upright = figures(windows(-SCORES), TRUTH), figures(windows(SCORES), TRUTH)
+    assert ours["auc_roc"]["value"] == pytest.approx(1 - upright["auc_roc"]["value"])
+    assert (ours["sign_reversed"]["f1"], ours["sign_reversed"]["diagnosis"]) == (upright["f1"], True)
+    assert {"inverted-score", "near-chance"} & set(findings(windows(-SCORES), TRUTH)) == {"inverted-score"}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_noise_is_near_chance_and_no_clock_offset(seed):
+    scores, truth = campaign(lift=0, seed=seed)
+    suspects = {"inverted-score", "near-chance", "clock-offset", "poor-threshold"}
+    assert suspects & set(findings(windows(scores), truth, threshold="p80")) == {"near-chance"}
+
+
+@pytest.mark.parametrize(
+    ("threshold", "code"), [(-9, "flags-everything"), (99, "flags-nothing"), (0, "poor-threshold")]
+)
+def test_a_useless_threshold_on_a_sound_ranking(threshold, code):
+    assert {code, "poor-threshold"} <= set(findings(windows(SCORES), TRUTH, threshold=threshold))
+
+
+def test_a_right_detector_at_high_prevalence_does_not_flag_everything():
+    found = findings(windows(flag=np.arange(100) < 97), events((0, 97)))
+    assert "high-floor" in found
+    assert "flags-everything" not in found
+
+
+def test_a_scoreless_detector_below_the_floor():
+    found = findings(windows(flag=np.arange(100) % 10 == 0), events((0, 50)))
+    assert {"below-floor", "no-scores"} <= set(found)
+
+
+@pytest.mark.parametrize("hours", [2, -5.5])
+def test_a_zone_offset_is_named(hours):
+    message = findings(windows(SCORES, minutes=MINUTES + 60 * hours), TRUTH, threshold=3)["clock-offset"]
+    assert f"{abs(hours)} h {'late' if hours > 0 else 'early'}" in message
+
+
+def test_files_that_barely_overlap_lead_the_conclusion():
+    ours = report(windows(SCORES, minutes=MINUTES + 100_000), TRUTH)
+    assert ours["conclusion"].startswith("Check the clocks")
+    assert {"clock-offset", "events-outside"} <= {
+        one["code"] for one in ours["detectors"]["detector"]["findings"]
+    }
+
+
+def test_a_zone_in_one_file_only():
+    naive = windows(SCORES).with_columns(pl.col("time").str.strip_suffix("Z"))
+    assert "read as UTC" in findings(naive, TRUTH)["mixed-zones"]
+
+
+def test_local_times_that_occur_twice():
+    output = pl.DataFrame(
+        {"time": ["2026-10-25 01:30", "2026-10-25 02:00", "2026-10-25 02:30"], "flag": [0, 1, 0]}
+    )
+    assert "2 times" in findings(output, events(), timezone="Europe/Berlin")["ambiguous-times"]
+
+
+def test_findings_on_how_the_threshold_came_about():
+    def codes(truth, **options):
+        return set(findings(windows(SCORES), truth, **options)) & {
+            "threshold-saw-labels",
+            "no-baseline",
+            "thin-baseline",
+            "anomalous-baseline",
+        }
+
+    assert codes(TRUTH) == set()
+    assert codes(TRUTH, threshold="best-f1") == {"threshold-saw-labels"}
+    assert codes({"events": TRUTH["events"]}) == {"no-baseline"}
+    assert codes(TRUTH, baseline=(at(0), at(99))) == {"thin-baseline"}
+    assert codes(TRUTH, baseline=f"{at(0)}/{at(800)}") == {"anomalous-baseline"}
+
+
+def test_few_events():
+    scores, truth = campaign(runs=3)
+    assert "3 events in 3 independent blocks" in findings(windows(scores), truth)["few-events"]
+
+
+def test_gaps_are_counted_and_located():
+    found = findings(windows(range(7), minutes=[0, 1, 2, 6, 7, 9, 10]), events((3, 5)))
+    assert (
+        "2 gaps leave out 4 windows, which are not evaluated (before detector, rows 4 and 6)" in found["gaps"]
+    )
+    assert "event-1" in found["no-data"]
+
+
+def test_repeats_name_the_column_that_tells_them_apart():
+    output = pl.concat(
+        windows(np.arange(30), value=np.arange(30) + port / 9, port=[port] * 30) for port in (1, 2)
+    )
+    assert "--dimension port" in findings(output, events((3, 5)))["repeated-windows"]
+    assert "repeated-windows" not in findings(output, events((3, 5)), dimensions=["port"])
+
+
+def test_an_alarm_raised_before_onset_detects_but_is_counted_apart():
+    output, truth = (
+        windows(flag=np.isin(np.arange(60), [8, 9, 10, 29, 31, 50])),
+        events((10, 15), (30, 35), (50, 55)),
+    )
+    episodes = figures(output, truth)["episodes"]
+    assert (episodes["detected"], episodes["already_firing"]) == (3, ["event-1"])
+    assert "1 of 3" in findings(output, truth)["already-firing"]
+
+
+def test_a_conclusion_that_changes_with_the_window():
+    # Every other normal window spikes, so at twice the window the spikes outrank the events.
+    scores = np.where(np.arange(400) % 40 < 8, 1, np.arange(400) % 4 // 3 * 2)
+    truth = events(*((start, start + 8) for start in range(0, 400, 40)))
+    assert (
+        "from 0.75 (above chance) to 0.50 (near chance)"
+        in findings(windows(scores), truth)["window-unstable"]
+    )
+
+
+def test_unmatched_labels_come_with_the_nearest_names():
+    output = pl.concat(windows(range(20), signal="flows", node=node) for node in ("leaf-3", "spine-1"))
+    truth = events(
+        span(2, 4, symptoms=[symptom("Flow", node="leaf-3")]),
+        span(8, 9, symptoms=[symptom("flows", node="leaf3")]),
+    )
+    message = findings(output, truth)["unmatched-labels"]
+    assert "'Flow' (nearest: 'flows')" in message
+    assert "'node=leaf3' (nearest: 'node=leaf-3'" in message

@@ -1,0 +1,32 @@
+import ast
+import inspect
+from pathlib import Path
+
+import alarmbench
+from alarmbench.cli.score import score as command
+
+SOURCE = Path(alarmbench.__file__).parent
+MAY_IMPORT = {
+    "model": set(),
+    "metrics": set(),
+    "formats": {"model"},
+    "scoring": {"model", "metrics"},
+    "report": {"model", "scoring"},
+    "api": {"model", "metrics", "formats", "scoring", "report"},
+    "cli": {"model", "formats", "scoring", "report", "api"},
+}
+
+
+def test_imports_run_one_way():
+    for path in SOURCE.glob("*/**/*.py"):
+        layer = path.relative_to(SOURCE).parts[0]
+        modules = [
+            node.module for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)
+        ]
+        imported = {module.split(".")[1] for module in modules if module.startswith("alarmbench.")}
+        assert imported <= {layer, "_version", *MAY_IMPORT[layer]}, path
+
+
+def test_the_function_takes_every_option_of_the_command():
+    options = {parameter.name for parameter in command.params} - {"outputs", "out", "as_json"}
+    assert options == set(inspect.signature(alarmbench.score).parameters) - {"output"}
