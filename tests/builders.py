@@ -35,7 +35,7 @@ def events(*spans, **more):
 
 
 def campaign(runs=12, lift=5.0, seed=0):
-    """Scores with a 600-window baseline and then irregularly spaced 10-window events, and their ground truth."""
+    """Scores and ground truth: a 600-window baseline, then irregularly spaced 10-window events."""
     random = np.random.default_rng(seed)
     scores = random.normal(size=600 + 100 * runs)
     onsets = 620 + 100 * np.arange(runs) + random.integers(0, 50, runs)

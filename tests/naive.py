@@ -111,7 +111,7 @@ def spans_on(event, signal, dimensions, siblings, labeling):
 
 
 def evaluate(rows, truth, window, labeling, cooldown):
-    """`rows` are (signal, dimensions, time, score). Returns each signal's figures, and the events' latencies."""
+    """Each signal's figures and the events' latencies, from rows of (signal, dimensions, time, score)."""
 
     def overlaps(time, start, end):
         return time <= start < time + window if start == end else time < end and start < time + window

@@ -62,6 +62,7 @@ def test_a_fixed_threshold_flags_equal_scores_and_totals_each_group(results, sav
     ("labels", "message"),
     [
         ({"real/c.csv": []}, "no results for 1 labelled file: real/c.csv"),
+        ({"real/high_a.csv": [], "real/a.csv": []}, "no results for 1 labelled file"),
         ({"real/a.csv": [at(40)]}, "[start, end] pairs"),
         ({"real/a.csv": [[at(40.5), at(59)]]}, "matches 0 rows"),
         ({"real/a.csv": [[at(40), at(59)], [at(59), at(70)]]}, "line 61: two label windows overlap"),
@@ -71,3 +72,12 @@ def test_labels_that_do_not_fit_are_refused(results, save, labels, message):
     shown = nab(results, save("labels.json", json.dumps(labels)))
     assert shown.exit_code == 2
     assert message in shown.stderr
+
+
+def test_one_file_never_stands_for_two(save, tmp_path):
+    save("renamed/g/mine_high_load.csv", windows(range(9)).write_csv())
+    assert nab(tmp_path / "renamed", save("one.json", '{"g/high_load.csv": []}')).exit_code == 0
+    assert (
+        nab(tmp_path / "renamed", save("two.json", '{"g/high_load.csv": [], "g/load.csv": []}')).exit_code
+        == 2
+    )

@@ -53,6 +53,8 @@ SAVED = {
     .select(FRAME.columns[::-1])
     .with_columns(note=pl.lit("two\nlines"))
     .write_csv(),
+    "decomposed.csv": CLEAN.replace("é 1", "e\u0301\xa01"),
+    "pattern.csv": FRAME.with_columns(extra=pl.lit("x")).write_csv().replace("extra", "^x$"),
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
     "lines.jsonl": FRAME.write_ndjson().replace("null", "NaN"),
     "array.json": FRAME.write_json(),
@@ -87,6 +89,20 @@ def test_an_option_names_any_other_column():
     assert outcome(renamed, columns={"time": "when", "score": "Z"}) == outcome(FRAME)
     with pytest.raises(InputError, match="no output has a column 'zz'"):
         outcome(FRAME, columns={"score": "zz"})
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"columns": {"scores": "flag"}},
+        {"ignore_dimensions": "nod"},
+        {"dimensions": "nod"},
+        {"truth_columns": {"start": "x"}},
+    ],
+)
+def test_a_misspelt_option_is_refused(options):
+    with pytest.raises(InputError, match=r"^--"):
+        outcome(FRAME, **options)
 
 
 def test_only_needed_text_columns_become_dimensions():
@@ -153,6 +169,8 @@ def test_detectors_are_named_after_their_files(save):
             "line 3: score .* is not a number",
         ),
         ("a.parquet", parquet(FRAME)[:200], "not a readable Parquet file"),
+        ("a.csv", "start,end,is_anomaly\n60,120,1\n120,180,0\n", "line 3: is_anomaly is 0"),
+        ("a.csv", "timestamp,start,end,score\n90,60,120,1\n", "could be windows or alarms"),
         ("a.xlsx", b"PK", "Save the sheet as CSV"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",

@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alarmbench import InputError
-from alarmbench.formats.times import TimeRules, parse_duration, parse_times
+from alarmbench.formats.durations import parse_duration
+from alarmbench.formats.times import TimeRules, parse_times
 from alarmbench.model.time import iso, to_datetime
 
 
@@ -24,6 +25,8 @@ def parsed(*cells, **rules):
         *("2026-03-14 15:04:00 UTC", "2026-03-14 15:04:00 +0000 UTC", "2026/03/14 15:04:00", 20260314150400),
         *("14/03/2026 15:04", "3/14/26 3:04 PM", "14.03.2026, 15:04:00", "14-Mar-26 15:04"),
         *("March 14th, 2026 at 3:04\u202fpm", "Mar 14, 2026 @ 15:04:00.000", "Sat, 14 Mar 2026 15:04:00 GMT"),
+        *("14.03.2026 15.04.00", "3/14/2026 3:04 p.m.", "20260314T1504Z", 202603141504),
+        *("Sat Mar 14 15:04:00 UTC 2026", "2026-03-14 16:04:00 +0100 CET"),
         *(1773500640, 1773500640.0, "1773500640000", 1773500640000000, "1773500640000000000", "1.77350064e9"),
         *(datetime(2026, 3, 14, 16, 4, tzinfo=ZoneInfo("Europe/Berlin")), " 1773500640 "),
     ],
@@ -39,6 +42,11 @@ def test_spellings_of_one_instant(cell):
 def test_what_strftime_writes_is_read_back(moment, pattern):
     (instants,), _ = parse_times([pl.Series([moment.strftime(pattern)])], str, TimeRules(date_order="dmy"))
     assert to_datetime(instants[0]) == moment
+
+
+@pytest.mark.parametrize("cell", ["2026-03-14 3 PM", "2026-03-14T15", "2026031415"])
+def test_an_hour_alone(cell):
+    assert parsed(cell) == ["2026-03-14T15:00:00Z"]
 
 
 def test_one_date_settles_the_order_of_the_others():
@@ -75,6 +83,10 @@ def test_the_zone_applies_only_to_times_without_one():
         ([1773500640, 1773500700, 0], "row 3: .* 20 years from the others"),
         ([1773500640, 1773500700, 1773500760000], "row 3"),
         ([46095.5, 46095.6], "spreadsheet's day number"),
+        (list(range(46090, 46100)), "spreadsheet's day number"),
+        (["1.77349E+12", "1.7735E+12"], "lost its last digits"),
+        (["26/03/14", "26/03/15"], "--date-order"),
+        ([timedelta(1)], "is not a time"),
         ([True], "is not a time"),
     ],
 )

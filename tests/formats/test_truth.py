@@ -49,14 +49,18 @@ Events:
     symptoms:
       - &flows {signal: flows, dimensions: {node: no}}
       - {<<: *flows, dimensions: {Node: 010}, start: 2026-03-14T00:07:00Z}
-  - {id: b, start: 2026-03-14T00:20:00Z, end: 2026-03-14T00:25:00Z, symptoms: [{signal: flows, dimensions: {node: 1.10}}]}
+  - id: b
+    start: 2026-03-14T00:20:00Z
+    end: 2026-03-14T00:25:00Z
+    symptoms: [{signal: flows, dimensions: {node: 1.10}}]
 """,
     "truth.csv": """\
 Incidents of March
+From;01.03.2026;To;31.03.2026
 
 ID;Start time;End time;Cooldown end;Fault;Repetition;Signal;Node;Description;Owner
 a;14.03.2026 00:05;14.03.2026 00:10;14.03.2026 00:12;cut;1;flows;no;Fibre, cut;kim
-b;14.03.2026 00:20;14.03.2026 00:25;;;;flows;1.10;;kim
+b;14.03.2026 00:20;14.03.2026 00:25;NA;;;flows;1.10;;kim
 ;;;;;;;;;
 a;14.03.2026 00:07;;;;;flows;010;;
 """,
@@ -108,7 +112,10 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
         ("t.yaml", ONE + "format_version: 2\n", "format_version '2' is unknown"),
         ("t.yaml", "events: !!python/object/apply:builtins.list [[]]", "not valid YAML"),
         ("t.yaml", "events: &loop [*loop]", "nested more than 32"),
-        ("t.yaml", "events: " + "[" * 100_000, "limit of 32 levels"),
+        ("t.yaml", "events: " + "[" * 40 + "]" * 40, "limit of 32 levels"),
+        ("t.yaml", "events: " + "[" * 100_000, "nesting"),
+        ("t.csv", "start,end,label\n1,2,1\n3,4,0\n", "line 3: label is 0"),
+        ("t.csv", "id,start,end\na,1,2\na,5,\n", "line 3: the row starts after its event ends"),
         ("t.yaml", BOMB, "limit of 5,000,000 values"),
         ("t.json", "[" * 100_000, "nested more than 32"),
         ("t.json", "[]", "no list of events"),

@@ -45,6 +45,8 @@ def without(*fields):
     ("change", "unmet"),
     [
         ({"baseline": span(1790, 1800)}, {"baseline-first"}),
+        ({"baseline": [span(-9, -8), span(1790, 1800)]}, {"baseline-first"}),
+        ({"dataset": {"version": "1", "identifier": "urn:sha256:abcdef"}}, {"deposited", "report-dataset"}),
         ({"baseline": []}, {"baseline-first", "baseline-delimited"}),
         (
             {"dataset": {"version": "1", "identifier": "https://example.org/latest.zip"}},
@@ -76,6 +78,15 @@ def test_rows_that_follow_from_the_options_and_the_output():
         "not-applicable",
     ]
     assert statuses(THOROUGH, windows(SCORES, flag=SCORES > 3))["threshold"] == "unknown"
+
+
+def test_what_only_the_user_knows_is_never_met():
+    assert statuses(THOROUGH, threshold=3)["threshold-and-labels"] == "unknown"
+    assert (
+        statuses(THOROUGH, threshold=3, declare={"threshold": "From the SLO."})["threshold-and-labels"]
+        == "declared"
+    )
+    assert statuses(THOROUGH, windows(SCORES).slice(600))["baseline-first"] == "declared"
 
 
 def test_a_declaration_cannot_overrule_the_evaluation():

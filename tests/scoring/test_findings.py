@@ -95,9 +95,7 @@ def test_few_events():
 
 def test_gaps_are_counted_and_located():
     found = findings(windows(range(7), minutes=[0, 1, 2, 6, 7, 9, 10]), events((3, 5)))
-    assert (
-        "2 gaps leave out 4 windows, which are not evaluated (before detector, rows 4 and 6)" in found["gaps"]
-    )
+    assert "lacks 4 windows in 2 gaps (before detector, rows 4 and 6)" in found["gaps"]
     assert "event-1" in found["no-data"]
 
 
@@ -138,3 +136,44 @@ def test_unmatched_labels_come_with_the_nearest_names():
     message = findings(output, truth)["unmatched-labels"]
     assert "'Flow' (nearest: 'flows')" in message
     assert "'node=leaf3' (nearest: 'node=leaf-3'" in message
+
+
+def test_a_series_without_dimensions_hides_no_misspelt_label():
+    output = pl.concat(windows(range(20), node=node) for node in ("leaf one", ""))
+    assert {"unmatched-labels", "mixed-grain"} <= set(
+        findings(output, events(span(2, 4, symptoms=[symptom(node="leaf 1")])))
+    )
+
+
+@pytest.mark.parametrize(("label", "is_twin"), [("Leaf-3", True), ("leaf4", False)])
+def test_a_misspelt_label_beside_an_alarm_list(label, is_twin):
+    truth = events(span(2, 4, symptoms=[symptom(node=label)]))
+    assert (
+        "unmatched-labels" in findings(pl.DataFrame([span(2, 4, node="leaf3")]), truth, from_=at(0), to=at(9))
+    ) == is_twin
+
+
+def test_a_spreadsheets_column_under_another_name():
+    output, truth = (
+        pl.concat(windows(range(20), host=host) for host in "ab"),
+        pl.DataFrame([span(2, 4, signal="flows", node="a")]),
+    )
+    assert "--column node=host" in findings(output, truth)["unmatched-labels"]
+    assert figures(output, truth, columns={"node": "host"})["prevalence"] == 2 / 40
+
+
+def test_a_slow_detector_on_a_regular_schedule_is_no_clock_offset():
+    output, truth = (
+        windows(flag=np.arange(1000) % 25 // 5 == 1),
+        events(*((start, start + 5) for start in range(0, 1000, 25))),
+    )
+    assert "clock-offset" not in findings(output, truth)
+
+
+def test_choosing_a_quiet_period_is_no_clock_offset():
+    assert "clock-offset" not in findings(windows(range(100)), events((5, 9)), from_=at(50))
+
+
+def test_a_warm_up_inside_the_baseline_is_no_warning():
+    found = report(windows(np.where(MINUTES < 9, np.nan, SCORES)), TRUTH)["detectors"]["detector"]["findings"]
+    assert [one["level"] for one in found if one["code"] == "missing-scores"] == ["info"]

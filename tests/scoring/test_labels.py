@@ -119,3 +119,22 @@ def test_the_fingerprint_follows_labels_and_not_scores():
         len({fingerprint(range(9), (2, 4)), fingerprint(range(9), (2, 5)), fingerprint(range(10), (2, 4))})
         == 3
     )
+
+
+@pytest.mark.parametrize("window", [None, "2m", "7m"])
+def test_labels_off_the_grid_are_binned_with_their_rows(window):
+    marked = np.arange(200) % 20 == 9
+    ours = figures(windows(minutes=np.arange(200) + 0.5, label=marked, flag=marked), window=window)
+    assert [one["f1"]["value"] for one in (ours, *ours["neighbouring_windows"])] == [1, 1, 1]
+
+
+def test_an_unrelated_kind_of_series_does_not_agree_by_default():
+    output = pl.concat([flagging([], port="1"), flagging([10], peer="p")], how="diagonal")
+    with pytest.raises(InputError, match=r"names port.*only peer"):
+        score(output, events(span(10, 11, symptoms=[symptom(port="1")])), dimensions="peer")
+
+
+def test_pooled_intervals_count_the_blocks_of_all_signals():
+    truth = events(span(10, 11, symptoms=[symptom("bgp")]), span(31, 32, symptoms=[symptom("logs")]))
+    output = pl.concat([flagging([10], signal="bgp"), flagging([31], signal="logs")])
+    assert detector(output, truth, pool=True)["pooled"]["recall"]["low"] == pytest.approx(0.025**0.5)

@@ -123,3 +123,49 @@ def test_an_open_alarm_is_closed_only_on_request():
     with pytest.raises(InputError, match=r"row 2: end is empty.*--close-at"):
         score(listed, events((50, 60)), **HOUR)
     assert figures(listed, events((50, 60)), close_at=at(60), **HOUR)["recall"]["value"] == 1
+
+
+def test_alarm_lists_of_different_grain_are_refused_until_made_alike():
+    lists, truth = (
+        [alarms(span(2, 5, node="a")), alarms(span(2, 5, node="a", port="1"))],
+        events(span(2, 5, symptoms=[symptom(node="a", port="1")])),
+    )
+    with pytest.raises(InputError, match=r"only one of them has port.*--ignore-dimension"):
+        score(lists, truth, **HOUR)
+    detectors = report(lists, truth, ignore_dimensions="port", **HOUR)["detectors"].values()
+    assert [one["signals"]["default"]["f1"]["value"] for one in detectors] == [1, 1]
+
+
+def test_alarm_scores_have_no_percentile():
+    with pytest.raises(InputError, match="quiet windows have no score"):
+        score(alarms(span(2, 5, score=1)), events((2, 5)), threshold="p99", **HOUR)
+
+
+@pytest.mark.parametrize(
+    ("spans", "firing"), [([(-900, 20)], True), ([(10.1, 20)], True), ([(9, 9.1), (10.9, 20)], False)]
+)
+def test_an_alarms_own_start_shows_whether_it_preceded_the_onset(spans, firing):
+    episodes = figures(alarms(*(span(*one) for one in spans)), events((10.5, 15)), **HOUR)["episodes"]
+    assert (episodes["detected"], bool(episodes["already_firing"])) == (1, firing)
+
+
+def test_naming_the_true_step_of_jittered_rows_merges_none():
+    output = windows(range(200), minutes=np.arange(200) - np.arange(200) % 2 / 60_000)
+    assert figures(output, events((50, 60)), window="60s")["windows"] == 200
+
+
+def test_a_merged_window_is_decided_with_its_first_score_above_the_threshold():
+    output = windows([0, 0.9, 0, 1, 0, 0, 0, 0], decided_at=[at(minute + 1) for minute in range(8)])
+    latencies = [
+        figures(output, events((0, 4)), window="4m", threshold=limit)["episodes"]["latency"]["min"]
+        for limit in (0.5, 0.95)
+    ]
+    assert latencies == [120, 240]
+
+
+@pytest.mark.parametrize(("dropped", "has_gap"), [(range(6, 11), True), (range(5, 10), False)])
+def test_gaps_follow_end_stamps(dropped, has_gap):
+    minutes = [minute for minute in range(1, 31) if minute not in dropped]
+    assert (
+        "gaps" in findings(windows(minutes, minutes=minutes), events((20, 25)), window="5m", time_marks="end")
+    ) == has_gap

@@ -1,6 +1,7 @@
 """`alarmbench.score`."""
 
 from collections.abc import Iterable, Mapping
+from datetime import tzinfo
 from typing import Literal
 
 from alarmbench.api import options
@@ -29,7 +30,7 @@ def score(
     to: Time | None = None,
     inventory: Tabular | None = None,
     within: Duration | None = None,
-    prevalences: Iterable[float] = (0.01, 0.05),
+    prevalences: float | Iterable[float] = (0.01, 0.05),
     vus: bool = False,
     vus_buffer: int | None = None,
     pool: bool = False,
@@ -37,10 +38,10 @@ def score(
     declare: Mapping[str, str] | None = None,
     columns: Mapping[str, str] | None = None,
     truth_columns: Mapping[str, str] | None = None,
-    dimensions: Iterable[str] = (),
-    ignore_dimensions: Iterable[str] = (),
+    dimensions: str | Iterable[str] = (),
+    ignore_dimensions: str | Iterable[str] = (),
     time_marks: Literal["start", "end"] = "start",
-    timezone: str | None = None,
+    timezone: str | tzinfo | None = None,
     date_order: DateOrder | None = None,
     close_at: Time | None = None,
 ) -> Report:
@@ -58,14 +59,15 @@ def score(
     >>> figures["auc_roc"]["value"], figures["recall"]["value"]
     (1.0, 0.5)
     """
-    times = options.time_rules(timezone, date_order)
+    zone = None if timezone is None else str(timezone)
+    times = options.time_rules(zone, date_order)
     start, end = options.span(from_, to, times)
     settings = Settings(
         threshold=options.threshold_rule(threshold),
         window=options.duration("--window", window),
         window_rationale=window_rationale,
         time_marks=options.choice("--time-marks", time_marks, ("start", "end")),
-        timezone=timezone,
+        timezone=zone,
         start=start,
         end=end,
         labeling=options.choice("--labeling", labeling, (None, "schedule", "visibility")),

@@ -2,10 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from alarmbench.formats.columns import OUTPUT_ROLES
 from alarmbench.formats.documents import DOCUMENT_EXTENSIONS, Document
 from alarmbench.formats.output import further_columns, lists_alarms, open_output, read_inventory, read_output
 from alarmbench.formats.reading import Reading
@@ -37,6 +38,20 @@ def read_inputs(
     _require_named_columns(tables, reading)
     columns = {column for table in tables.values() for column in further_columns(table)}
     ground, source = _read_truth(truth, columns, reading)
+    _require(
+        "--ignore-dimension",
+        reading.ignored_dimensions,
+        ground.dimensions | columns,
+        "nothing has a dimension",
+    )
+    _require(
+        "--column",
+        reading.columns,
+        {*OUTPUT_ROLES, *ground.dimensions, *reading.dimensions}
+        | (columns if inventory is not None else set()),
+        "nothing would read a column named",
+    )
+    ground = ground.without(reading.ignored_dimensions)
     if baselines:
         ground = ground.model_copy(update={"baseline": baselines})
 
@@ -62,18 +77,22 @@ def _require_named_columns(tables: Mapping[str, Table], reading: Reading) -> Non
     """A misspelt option must not pass as if it had been followed."""
     own = {name for table in tables.values() for name in table.own_names}
     further = {name for table in tables.values() for name in further_columns(table)}
-    for option, wanted, present in (
-        ("--column", reading.columns.values(), own),
-        ("--dimension", reading.dimensions, further),
-    ):
-        if absent := sorted(set(wanted) - present):
-            remedy = f"Choose among {listing(sorted(present), 12)}" if present else "Leave it out"
-            raise refusal(option, f"no output has a column {quoted(absent[0])}", remedy)
+    _require("--column", reading.columns.values(), own, "no output has a column")
+    _require("--dimension", reading.dimensions, further, "no output has a further column")
+
+
+def _require(option: str, wanted: Iterable[str], present: set[str], cause: str) -> None:
+    if absent := sorted(set(wanted) - present):
+        remedy = f"Choose among {listing(sorted(present), 12)}" if present else "Leave it out"
+        raise refusal(option, f"{cause} {quoted(absent[0])}", remedy)
 
 
 def _read_truth(
     truth: Truth | None, output_columns: set[str], reading: Reading
 ) -> tuple[GroundTruth, Source | None]:
+    is_document = isinstance(truth, str | os.PathLike) and extension(Path(truth)) in DOCUMENT_EXTENSIONS
+    if reading.truth_columns and (truth is None or is_document or isinstance(truth, Mapping)):
+        raise refusal("--truth-column", "the ground truth is not a table", "Leave it out")
     if truth is None:
         return GroundTruth(events=()), None
     if isinstance(truth, Mapping):
@@ -81,7 +100,7 @@ def _read_truth(
         return truth_from_document(
             truth, source, lambda path: source.path + "".join(f"[{step!r}]" for step in path), reading
         )
-    if isinstance(truth, str | os.PathLike) and extension(Path(truth)) in DOCUMENT_EXTENSIONS:
+    if is_document and isinstance(truth, str | os.PathLike):
         document = Document(Path(truth))
         return truth_from_document(document.content, document.source, document.at, reading)
     return truth_from_table(truth, output_columns, reading)

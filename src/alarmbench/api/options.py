@@ -11,7 +11,8 @@ import polars as pl
 
 from alarmbench.formats.calendar import DATE_ORDERS, fixed_offset
 from alarmbench.formats.columns import normal
-from alarmbench.formats.times import TimeRules, parse_duration, parse_times
+from alarmbench.formats.durations import parse_duration
+from alarmbench.formats.times import TimeRules, parse_times
 from alarmbench.metrics.volumes import MAX_BUFFER
 from alarmbench.model.errors import refusal
 from alarmbench.model.settings import ThresholdRule
@@ -88,8 +89,8 @@ def threshold_rule(given: str | float | None) -> ThresholdRule | None:
     )
 
 
-def prevalences(given: Iterable[float]) -> tuple[float, ...]:
-    shares = tuple(given)
+def prevalences(given: float | Iterable[float]) -> tuple[float, ...]:
+    shares = tuple(given) if isinstance(given, Iterable) else (given,)
     for share in shares:
         if not 0 < share < 1:
             raise refusal("--prevalence", f"{share} is not between 0 and 1", "Write 5% as 0.05")
@@ -98,16 +99,16 @@ def prevalences(given: Iterable[float]) -> tuple[float, ...]:
 
 def vus_buffer(wanted: bool, buffer: int | None) -> int | None:
     """Naming a buffer asks for the volumes too."""
-    if buffer is not None and not 0 <= buffer <= MAX_BUFFER:
-        raise refusal("--vus-buffer", f"{buffer} is out of range", f"Give 0 to {MAX_BUFFER} windows")
+    if buffer is not None and buffer not in range(MAX_BUFFER + 1):
+        raise refusal("--vus-buffer", f"{buffer!r} is not allowed", f"Give 0 to {MAX_BUFFER} windows")
     return 100 if wanted and buffer is None else buffer
 
 
 def baselines(given: Period | Iterable[Period] | None, rules: TimeRules) -> tuple[Baseline, ...]:
     is_pair = (
-        isinstance(given, tuple)
+        isinstance(given, tuple | list)
         and len(given) == 2
-        and not isinstance(given[0], tuple)
+        and not isinstance(given[0], tuple | list)
         and "/" not in str(given[0])
     )
     periods: list[object] = (

@@ -19,9 +19,21 @@ _ZONE = r"(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone_hours>\d\d?)(?::?(?P<zone_minu
 _WRITTEN = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<date>.+?)"
     r"(?:(?:t|,? (?:at |@ )?)(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
-    rf"(?::(?P<second>[0-5]\d|60)(?:[.,](?P<fraction>\d+))?)? ?(?P<half>[ap]m)? ?(?P<zone>{_ZONE})(?: utc)?)?"
+    rf"(?::(?P<second>[0-5]\d|60)(?:[.,](?P<fraction>\d+))?)? ?(?P<half>[ap]m)? ?(?P<zone>{_ZONE}))?"
 )
-_COMPACT = re.compile(r"^(\d{8})t?(\d\d)(\d\d)(\d\d)(?!\d)")
+_RESPELLINGS = [  # rarer spellings, and the usual ones that they stand for
+    (re.compile(pattern), usual)
+    for pattern, usual in {
+        r"^(\d{8})t?(\d\d)(\d\d)?(\d\d)?(?!\d)": lambda at: (
+            f"{at[1]}t{at[2]}:{at[3] or '00'}:{at[4] or '00'}"
+        ),
+        r"([ap])\. ?m\.": lambda at: f"{at[1]}m",
+        r"( \d\d?)( ?[ap]m)$|(\dt\d\d)$": lambda at: f"{at[1] or at[3]}:00{at[2] or ''}",
+        r"(\d \d\d?)\.(\d\d)(?:\.(\d\d))?$": lambda at: f"{at[1]}:{at[2]}:{at[3] or '00'}",
+        r"^(.+) (\d\d:\d\d:\d\d(?: utc| gmt)?) (\d{4})$": lambda at: f"{at[1]} {at[3]} {at[2]}",
+        r"([+-]\d{4}) [a-z]{3,4}$": lambda at: at[1],
+    }.items()
+]
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
 
 
@@ -33,7 +45,9 @@ class Written(NamedTuple):
 
 def split(text: str) -> Written | None:
     plain = " ".join(unicodedata.normalize("NFKC", text[:100]).lower().split())
-    match = _WRITTEN.fullmatch(_COMPACT.sub(r"\1t\2:\3:\4", plain))
+    for pattern, usual in _RESPELLINGS:
+        plain = pattern.sub(usual, plain)
+    match = _WRITTEN.fullmatch(plain)
     if not match:
         return None
     hour = int(match["hour"] or 0)
@@ -61,6 +75,12 @@ def fixed_offset(zone: str) -> int | None:
 def _offset(match: re.Match[str]) -> int:
     size = int(match["zone_hours"] or 0) * HOUR + int(match["zone_minutes"] or 0) * MINUTE
     return -size if match["sign"] == "-" else size
+
+
+def likely_orders(dates: list[str]) -> tuple[DateOrder, ...]:
+    """A two-digit year may come first in 26-03-01, or where the last number changes like a day."""
+    is_daily = len({date[-2:] for date in dates}) > len({date[:2] for date in dates})
+    return DATE_ORDERS if is_daily or any("-" in date for date in dates) else DATE_ORDERS[:2]
 
 
 @lru_cache(maxsize=1 << 16)

@@ -2,11 +2,11 @@
 
 import polars as pl
 
+from alarmbench.formats.columns import MISSING, normal_value
 from alarmbench.formats.table import Table
 from alarmbench.model.arrays import Bools, Floats, Ints
 from alarmbench.model.errors import refusal
 
-_MISSING = ["", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none"]
 _TRUTH_WORDS = {"true": 1, "yes": 1, "t": 1, "y": 1, "false": 0, "no": 0, "f": 0, "n": 0}
 
 
@@ -37,7 +37,7 @@ def numbers(table: Table, name: str) -> Floats:
 def _spelled_numbers(table: Table, cells: pl.Series) -> pl.Series:
     """Reads the whole column with a decimal point or with a decimal comma, whichever fits."""
     text = cells.str.normalize("NFKC").str.strip_chars().str.to_lowercase().str.replace("\u2212", "-")
-    present = text.is_not_null() & ~text.is_in(_MISSING)
+    present = text.is_not_null() & ~text.is_in(MISSING)
     point, comma = _read(text, decimal=".", group=","), _read(text, decimal=",", group=".")
     bad_point, bad_comma = present & point.is_null(), present & comma.is_null()
     if not bad_point.any() and not bad_comma.any():
@@ -72,9 +72,18 @@ def flags(table: Table, name: str) -> tuple[Bools, Bools]:
     return (values == 1).fill_null(False).to_numpy(), values.is_null().to_numpy()
 
 
+def refuse_unset(table: Table, name: str, remedy: str) -> None:
+    """A list of events or alarms must not hold rows that say that they are none."""
+    words, of_row = names(table, name)
+    meanings = list(map(_meaning, words))
+    if 0 in meanings and set(meanings) <= {0, 1, None}:
+        row = int((of_row == meanings.index(0)).argmax())
+        raise refusal(table.at(row), f"{name} is {words[of_row[row]]}", remedy)
+
+
 def _meaning(word: str) -> float | None:
     word = word.strip().lower()
-    if word in _MISSING:
+    if word in MISSING:
         return None
     try:
         return float(_TRUTH_WORDS.get(word, word.replace(",", ".")))
@@ -94,7 +103,7 @@ def _coded(cells: pl.Series) -> tuple[list[str], Ints]:
         cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     text = cells.cast(pl.String).fill_null("")
     spellings = text.unique()
-    values = spellings.str.strip_chars()
+    values = pl.Series([normal_value(spelling) for spelling in spellings], dtype=pl.String)
     codes = text.cast(pl.Enum(spellings)).to_physical().to_numpy()
     return values.unique().sort().to_list(), (values.rank("dense") - 1).cast(pl.Int32).to_numpy().take(codes)
 
@@ -106,4 +115,4 @@ def is_text(table: Table, name: str) -> bool:
         return True
     distinct = table.column(name).drop_nulls().unique().str.to_lowercase()
     number = r"^[+-]?(\d+([.,]\d*)?|[.,]\d+|inf)(e[+-]?\d+)?$"
-    return not (distinct.str.contains(number) | distinct.is_in([*_MISSING, "true", "false"])).all()
+    return not (distinct.str.contains(number) | distinct.is_in([*MISSING, "true", "false"])).all()

@@ -14,6 +14,15 @@ SPAN_ROLES: Roles = {
     "end": ("end_time", "ends_at", "ended", "ended_at", "stop", "to", "resolved_at", "anomaly_end"),
     "signal": (),
 }
+OUTPUT_ROLES: Roles = {
+    "time": ("timestamp", "@timestamp", "ts", "datetime", "date", "ds", "window_start"),
+    "score": ("anomaly_score", "outlier_score"),
+    "flag": ("is_anomaly", "anomaly", "is_outlier", "flagged", "alarm", "alert", "prediction", "predicted"),
+    "decided_at": (),
+    "label": (),
+    **SPAN_ROLES,
+}
+MISSING = ["", "nan", "-nan", "nat", "na", "n/a", "#n/a", "<na>", "null", "none"]
 FREE_TEXT = frozenset(
     {"title", "description", "summary", "details", "note", "notes", "comment", "comments"}
     | {"message", "text", "reason", "url", "link"}
@@ -26,6 +35,11 @@ def normal(name: object) -> str:
     'cooldown_end'
     """
     return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", str(name)).strip().casefold())
+
+
+def normal_value(value: str) -> str:
+    """A signal's or dimension's value. Letter case counts; how accents and spaces are encoded does not."""
+    return unicodedata.normalize("NFC", value).replace("\xa0", " ").strip()
 
 
 def _squashed(name: str) -> str:

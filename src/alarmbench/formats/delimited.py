@@ -20,6 +20,7 @@ _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
 _BATCH = 100_000
 _LINE = "line"
+_DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d\d")
 
 
 def read_delimited(source: Source, text: str, is_header: IsHeader) -> Table:
@@ -48,7 +49,8 @@ def _find_header(source: Source, text: str, is_header: IsHeader) -> tuple[int, i
                 raise refusal(source.at(number), f"not a table ({error})", "Export it as CSV") from error
             splits.append((number, line.end(), separator, cells))
         for reading in sorted(splits, key=lambda reading: -len(reading[3])):
-            if is_header([normal(cell) for cell in reading[3]]):
+            # "From,2026-03-01,To,2026-03-31" is a title, although its words could head columns.
+            if is_header([normal(cell) for cell in reading[3]]) and not _DATE.search(line[1]):
                 return reading
         readings += splits
     return max(readings, key=lambda reading: len(reading[3]))
@@ -105,4 +107,8 @@ def _rows(
                 yield line, (cells + [""] * width)[:width]
             line = above + reader.line_num + 1
     except csv.Error as error:
-        raise refusal(source.at(line), f"broken quotes ({error})", "Close or double each quote") from error
+        raise refusal(
+            source.at(line),
+            f"broken quotes ({error})",
+            "Close or double each quote; JSON Lines need the extension .jsonl",
+        ) from error

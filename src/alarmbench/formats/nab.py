@@ -1,14 +1,15 @@
 """A detector's folder of NAB results, and NAB's file of label windows."""
 
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from alarmbench.formats import cells
+from alarmbench.formats.columns import OUTPUT_ROLES, candidates
 from alarmbench.formats.documents import Document
-from alarmbench.formats.output import lists_alarms, open_output
 from alarmbench.formats.reading import Reading
+from alarmbench.formats.tables import open_table
 from alarmbench.formats.times import parse_times
 from alarmbench.model.arrays import Ints
 from alarmbench.model.errors import refusal
@@ -26,7 +27,7 @@ def read_nab_results(folder: Path, labels: Path, reading: Reading) -> NabResults
     windows = _label_windows(document, reading)
     detector = folder.resolve().name
     present = sorted(path for path in folder.glob("*/*") if path.name.lower().endswith(_EXTENSIONS))
-    paths = {name: _results_file(folder, detector, present, name) for name in windows}
+    paths = _results_files(detector, present, list(windows))
     if missing := [name for name, path in paths.items() if path is None]:
         cause = f"no results for {plural(len(missing), 'labelled file')}: {listing(missing, 3)}"
         raise refusal(str(folder), cause, "Give one detector's folder, laid out as GROUP/DETECTOR_FILE.csv")
@@ -59,31 +60,39 @@ def _label_windows(document: Document, reading: Reading) -> dict[str, list[tuple
     return windows
 
 
-def _results_file(folder: Path, detector: str, present: list[Path], name: str) -> Path | None:
-    labelled = PurePosixPath(name.lower())
-    bare = {
-        path: path.name.lower().removesuffix(".gz")
-        for path in present
-        if path.parent.name.lower() == str(labelled.parent)
+def _results_files(detector: str, present: list[Path], names: list[str]) -> dict[str, Path | None]:
+    """All files share one prefix: the folder's name, unless another fits more of the labelled files."""
+    by_name: dict[str, Path] = {}
+    for path in present:
+        if by_name.setdefault(f"{path.parent.name}/{path.name}".lower().removesuffix(".gz"), path) != path:
+            raise refusal(
+                str(path), "the same results are also there in another spelling or compression", "Keep one"
+            )
+    labelled = [name.lower().rpartition("/") for name in names]
+    prefixes = {
+        stored.removeprefix(f"{group}/").removesuffix(file)
+        for group, _, file in labelled
+        for stored in by_name
+        if stored.startswith(f"{group}/") and stored.endswith(f"_{file}")
     }
-    found = [path for path in bare if bare[path] in (labelled.name, f"{detector.lower()}_{labelled.name}")]
-    found = found or [path for path in bare if bare[path].endswith(f"_{labelled.name}")]
-    if len(found) > 1:
-        cause = f"{listing([path.name for path in found])} could each hold the results for {name}"
-        raise refusal(str(folder), cause, "Keep one")
-    return found[0] if found else None
+    readings = (
+        [by_name.get(f"{group}/{prefix}{file}") for group, _, file in labelled]
+        for prefix in (f"{detector.lower()}_", "", *sorted(prefixes))
+    )
+    return dict(zip(names, min(readings, key=lambda paths: paths.count(None)), strict=True))
 
 
 def _read(name: str, path: Path, windows: list[tuple[int, int]], reading: Reading) -> NabFile:
-    table = open_output(name, path, reading)
-    if lists_alarms(table) or "score" not in table.names or not table.height:
+    table = open_table(path, lambda names: bool(candidates(names, "time", OUTPUT_ROLES)), name)
+    times, outputs = (candidates(table.names, role, OUTPUT_ROLES) for role in ("time", "score"))
+    if len(times) != 1 or len(outputs) != 1 or not table.height:
         raise refusal(
             str(path), "no rows of timestamp and anomaly_score", "Write the results in NAB's layout"
         )
-    scores = cells.numbers(table, "score")
+    scores = cells.numbers(table, outputs[0])
     if (unscored := np.flatnonzero(~np.isfinite(scores))).size:
         raise refusal(table.at(int(unscored[0])), "no finite score", "The NAB score needs one on every row")
-    (instants,), _ = parse_times([table.column("time")], table.at, reading.times)
+    (instants,), _ = parse_times([table.column(times[0])], table.at, reading.times)
     table.refuse_first(instants.is_null(), instants, "is empty", "Give every row a time")
     time = instants.to_numpy()
     rows = sorted((_row_at(path, time, start), _row_at(path, time, end)) for start, end in windows)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from alarmbench.formats import cells
-from alarmbench.formats.columns import FREE_TEXT, SPAN_ROLES, Roles, candidates
+from alarmbench.formats.columns import FREE_TEXT, OUTPUT_ROLES, SPAN_ROLES, candidates
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.series import SeriesKeys, series_keys, telling_columns
 from alarmbench.formats.table import Table
@@ -18,33 +18,32 @@ from alarmbench.model.output import NO_TIME, DetectorOutput, Series
 from alarmbench.model.source import Source
 from alarmbench.model.words import listing
 
-_ROLES: Roles = {
-    "time": ("timestamp", "@timestamp", "ts", "datetime", "date", "ds", "window_start"),
-    "score": ("anomaly_score", "outlier_score"),
-    "flag": ("is_anomaly", "anomaly", "is_outlier", "flagged", "alarm", "alert", "prediction", "predicted"),
-    "decided_at": (),
-    "label": (),
-    **SPAN_ROLES,
-}
-
 
 def open_output(name: str, given: Tabular, reading: Reading) -> Table:
     """The table with its columns under their roles' names. Reading it waits for the ground truth."""
 
     def is_header(names: list[str]) -> bool:
         roles = {
-            role for role in _ROLES if reading.columns.get(role) in names or candidates(names, role, _ROLES)
+            role
+            for role in OUTPUT_ROLES
+            if reading.columns.get(role) in names or candidates(names, role, OUTPUT_ROLES)
         }
         return _has_windows(roles) or {"start", "end"} <= roles
 
     table = open_table(given, is_header, name)
     # In an alarm list, a column such as `alert` or `date` describes the alarm and has no role.
     spans = table.with_roles(
-        {role: _ROLES[role] for role in (*SPAN_ROLES, "score")}, reading.columns, "--column"
+        {role: OUTPUT_ROLES[role] for role in (*SPAN_ROLES, "score")}, reading.columns, "--column"
     )
     if {"start", "end"} <= set(spans.names) and not {"time", "timestamp", "flag"} & set(spans.names):
         return spans
-    table = table.with_roles(_ROLES, reading.columns, "--column")
+    table = table.with_roles(OUTPUT_ROLES, reading.columns, "--column")
+    if (
+        _has_windows(set(table.names))
+        and {"start", "end"} <= set(table.names)
+        and "time" not in reading.columns
+    ):
+        _require_windows(table)
     if _has_windows(set(table.names)) or {"start", "end"} <= set(table.names):
         return table
     role = "score" if "time" in table.names else "end" if "start" in table.names else "time"
@@ -54,6 +53,18 @@ def open_output(name: str, given: Tabular, reading: Reading) -> Table:
         f"Name one with --column {role}=NAME"
     )
     raise refusal(table.source.path, cause, remedy)
+
+
+def _require_windows(table: Table) -> None:
+    """Beside a time, start and end are a window's edges only if the time is one of them."""
+    if not any(table.column("time").equals(table.column(edge)) for edge in ("start", "end")):
+        time = table.own_names[table.names.index("time")]
+        cause = f"with {time}, start and end, the rows could be windows or alarms"
+        raise refusal(
+            table.source.path,
+            cause,
+            f"For windows add --column time={time}; for alarms remove the column {time}",
+        )
 
 
 def _has_windows(names: set[str]) -> bool:
@@ -66,7 +77,7 @@ def lists_alarms(table: Table) -> bool:
 
 def further_columns(table: Table) -> list[str]:
     """Those that could be dimensions."""
-    return [name for name in table.names if name not in _ROLES]
+    return [name for name in table.names if name not in OUTPUT_ROLES]
 
 
 def read_output(
@@ -111,9 +122,12 @@ def _alarms(name: str, table: Table, keys: SeriesKeys, reading: Reading) -> Dete
         raise refusal(table.at(int(backward[0])), "the alarm ends before it starts", "Correct the times")
     used = {"start", "end", "signal", "score"}
     output = _output(name, table, replace(table.source, clock=clock), keys, start, used)
-    if "flag" in table.names and not cells.flags(table, "flag")[0].all():
-        cause = "rows with start and end are alarms, yet some have a flag that is not set"
-        raise refusal(table.source.path, cause, "If the rows are windows, add --column time=start")
+    for column in candidates(table.names, "flag", OUTPUT_ROLES):
+        remedy = (
+            "Rows with start and end are alarms: remove those that are not, or, for windows, "
+            "add --column time=start"
+        )
+        cells.refuse_unset(table, column, remedy)
     return replace(output, end=end)
 
 

@@ -40,8 +40,9 @@ class Table:
         for name in names:
             if names.count(name) > 1:
                 raise refusal(source.path, f"two columns are named {quoted(name)}", "Rename or remove one")
-        given = frame.collect_schema().names()
-        return cls(source, names, names, frame.rename(dict(zip(given, names, strict=True))), height, lines)
+        # Polars takes some names for patterns, so the frame's columns go by number.
+        numbers = {given: str(number) for number, given in enumerate(frame.collect_schema().names())}
+        return cls(source, names, names, frame.rename(numbers), height, lines)
 
     @property
     def is_typed(self) -> bool:
@@ -49,16 +50,21 @@ class Table:
 
     def with_roles(self, roles: Roles, chosen: Mapping[str, str], option: str) -> "Table":
         new = renames(self.source.path, self.names, roles, chosen, option)
-        return replace(self, names=list(new.values()), frame=self.frame.rename(new))
+        return replace(self, names=list(new.values()))
 
     def column(self, name: str) -> pl.Series:
         try:
-            return self.frame.select(pl.nth(self.names.index(name))).collect(engine="in-memory").to_series()
+            return (
+                self.frame.select(str(self.names.index(name)))
+                .collect(engine="in-memory")
+                .to_series(0)
+                .alias(name)
+            )
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             raise damaged(self.source, error) from error
 
     def dtype(self, name: str) -> pl.DataType:
-        return self.frame.collect_schema()[name]
+        return self.frame.collect_schema()[str(self.names.index(name))]
 
     def at(self, row: int) -> str:
         return self.source.at(row + 1 if self.lines is None else int(self.lines[row]))

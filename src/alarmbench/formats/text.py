@@ -38,7 +38,9 @@ def read_text(path: Path, limit: int) -> str:
         text = read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise refusal(f"{path}, line {line}", "not UTF-8 text", "Save the file as UTF-8") from error
+        raise refusal(
+            f"{path}, line {line}", "not UTF-8 text", "Save the file as UTF-8; a gzipped one must end in .gz"
+        ) from error
     if not text or text.isspace():
         raise refusal(str(path), "the file is empty", "Export it again")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -11,18 +11,20 @@ import numpy as np
 import polars as pl
 
 from alarmbench.formats import calendar
-from alarmbench.formats.calendar import DATE_ORDERS, DateOrder
+from alarmbench.formats.calendar import DateOrder
+from alarmbench.formats.columns import MISSING
 from alarmbench.model.errors import refusal
 from alarmbench.model.source import Clock
-from alarmbench.model.time import DAY, SECOND, YEAR, iso
+from alarmbench.model.time import DAY, YEAR, iso
 from alarmbench.model.words import quoted
 
 _EARLIEST, _LATEST = -70 * YEAR, 230 * YEAR
 _STRAY_YEARS = 20
-_SPELL_IT = "Write it like 2026-03-01T10:00:00Z, or as Unix time"
+_SPELL_IT = "Write date and time in one cell, like 2026-03-01T10:00:00Z, or as Unix time"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?(Z|[+-]\d\d:?\d\d)?")
-# YYYYMMDD and YYYYMMDDhhmmss are dates, although they look like numbers.
-_COMPACT = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{6})?$"
+_ROUNDED = r"^\d[.,]\d{1,5}E\+(09|1\d)$"
+# YYYYMMDD, with hh, hhmm or hhmmss or not, are dates, although they look like numbers.
+_COMPACT = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){0,2})?$"
 
 
 @dataclass(frozen=True)
@@ -72,11 +74,17 @@ class _Cells:
             return pl.repeat(None, len(cells), dtype=pl.Int64, eager=True), Clock()
         if cells.dtype in (pl.Datetime, pl.Date):
             return self._from_datetimes(cells)
+        if cells.dtype == pl.Float32 and (cells > 2**24).any():
+            self._refuse(
+                cells > 2**24, "has lost its last digits in a 32-bit float", "Store times as integers"
+            )
         if cells.dtype.is_numeric():
             return self._from_numbers(cells)
         if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
             self._refuse(cells.is_not_null(), "is not a time", _SPELL_IT)
-        text = cells.cast(pl.String)
+        return self._from_text(cells.cast(pl.String))
+
+    def _from_text(self, text: pl.Series) -> tuple[pl.Series, Clock]:
         # Polars reads the commonest spellings far faster than `_from_spellings` does.
         if shape := _ISO.fullmatch(text.drop_nulls()[0]):
             for fraction in ("", "%.f"):
@@ -84,16 +92,21 @@ class _Cells:
                 moments = text.str.to_datetime(pattern, time_unit="us", strict=False)
                 if moments.null_count() == text.null_count():
                     return self._from_datetimes(moments)
+        if text.str.contains(_ROUNDED).all():
+            self._refuse(
+                text.is_not_null(), "has lost its last digits to a spreadsheet", "Export the times in full"
+            )
         for kind in (pl.Int64, pl.Float64):
             numbers = text.cast(kind, strict=False)
             if numbers.null_count() == text.null_count():
                 return self._from_numbers(numbers)
-        return self._from_spellings(text.str.strip_chars().replace("", None))
+        text = text.str.strip_chars()
+        return self._from_spellings(text.set(text.str.to_lowercase().is_in(MISSING).fill_null(False), None))
 
     def _refuse(self, bad: pl.Series, cause: str, remedy: str) -> NoReturn:
         index = int(bad.arg_true()[0])
         cell = self.cells.slice(index, 1)
-        value = (cell.cast(pl.String) if cell.dtype.is_temporal() else cell)[0]
+        value = (cell.cast(pl.String) if cell.dtype in (pl.Datetime, pl.Date, pl.Time) else cell)[0]
         raise refusal(self.where(index % self.height), f"{quoted(value)} {cause}", remedy)
 
     def _plausible(self, instants: pl.Series) -> pl.Series:
@@ -131,7 +144,9 @@ class _Cells:
         floats = numbers.cast(pl.Float64).fill_nan(None)
         typical = floats.abs().median()
         typical = typical if isinstance(typical, float) else 0.0
-        if floats.is_between(30_000, 60_000).all() and (floats != floats.floor()).any():
+        if floats.is_between(30_000, 60_000).all() and (
+            (floats != floats.floor()).any() or (floats.unique().sort().diff() == 1).sum() > 3
+        ):
             self._refuse(floats.is_not_null(), "looks like a spreadsheet's day number", "Format it as a date")
         nanos: int = 1_000_000_000 // 1000 ** sum(typical >= bound for bound in (1e11, 1e14, 1e17))
         micros = self._plausible(floats * (nanos / 1000))
@@ -167,9 +182,7 @@ class _Cells:
     def _midnights(self, text: pl.Series, spellings: pl.Series, dates: list[str]) -> dict[str, int]:
         """Each written date's midnight, under the one order of day and month that fits them all."""
         distinct = list(dict.fromkeys(dates))
-        # A two-digit year comes first only in dates with dashes, such as 26-03-01.
-        usual = DATE_ORDERS if any("-" in date for date in distinct) else DATE_ORDERS[:2]
-        orders = [self.rules.date_order] if self.rules.date_order else usual
+        orders = [self.rules.date_order] if self.rules.date_order else calendar.likely_orders(distinct)
         readings = [[calendar.days(date, order) for date in distinct] for order in orders]
         best = min(readings, key=lambda reading: reading.count(None))
 
@@ -181,24 +194,6 @@ class _Cells:
         for other in readings:
             if None not in other and other != best:
                 differing = next(number for number, day in enumerate(best) if day != other[number])
-                cause = "does not show which number is the day and which the month"
+                cause = "does not show which number is the day, the month or the year"
                 self._refuse(cells_dated(differing), cause, "Set --date-order to dmy, mdy or ymd")
         return {date: day * DAY for date, day in zip(distinct, best, strict=True) if day is not None}
-
-
-_UNITS = {"ms": SECOND // 1000, "s": SECOND, "m": 60 * SECOND, "h": 3600 * SECOND, "d": DAY, "w": 7 * DAY}
-_DURATION_PART = r"(\d+(?:\.\d+)?) ?(ms|s|m|h|d|w)(?:in|ec)? ?"
-
-
-def parse_duration(where: str, text: str) -> int:
-    """A bare number is seconds.
-
-    >>> parse_duration("--within", "1h30m") // SECOND
-    5400
-    """
-    spelled = re.sub(r"^([\d.]+)$", r"\1s", text.strip())
-    if re.fullmatch(f"(?:{_DURATION_PART})+", spelled):
-        total = sum(float(number) * _UNITS[unit] for number, unit in re.findall(_DURATION_PART, spelled))
-        if 1 <= total <= 100 * YEAR:
-            return round(total)
-    raise refusal(where, f"{quoted(text)} is not a positive duration", "Write it like 30s, 5m or 2h")

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 from pydantic import ValidationError
 
-from alarmbench.formats.columns import normal
+from alarmbench.formats.columns import normal, normal_value
 from alarmbench.formats.documents import KeyPath
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.times import parse_times
@@ -17,7 +17,7 @@ from alarmbench.model.errors import InputError, refusal
 from alarmbench.model.source import Source
 from alarmbench.model.time import to_datetime
 from alarmbench.model.truth import Dataset, Event, GroundTruth, Symptom
-from alarmbench.model.words import quoted
+from alarmbench.model.words import clip, quoted
 
 Locate = Callable[[KeyPath], str]
 TIME_FIELDS = ("start", "end", "cooldown_end", "reported_at")
@@ -47,7 +47,7 @@ def _tidied(value: object, path: KeyPath, locate: Locate) -> Any:
     if isinstance(value, list | tuple):
         return [_tidied(item, (*path, number), locate) for number, item in enumerate(value)]
     if not isinstance(value, Mapping):
-        return value.strip() or None if isinstance(value, str) else value
+        return normal_value(value) or None if isinstance(value, str) else value
     record = {normal(key): _tidied(item, (*path, normal(key)), locate) for key, item in value.items()}
     if len(record) < len(value):
         raise refusal(locate(path), "two keys differ only in spelling", "Remove one")
@@ -88,9 +88,7 @@ def validated(document: dict[str, Any], locate: Locate, reading: Reading) -> Gro
             event["end"] = to_datetime(reading.close_at)
     for _, record in _spans(document):
         if isinstance(named := record.get("dimensions"), dict):
-            record["dimensions"] = {
-                key: named[key] for key in sorted(named.keys() - reading.ignored_dimensions)
-            }
+            record["dimensions"] = {key: named[key] for key in sorted(named)}
     if isinstance(origin := document.get("origin"), str):
         document["origin"] = origin.lower()
     try:
@@ -138,4 +136,4 @@ def _explained(error: ValidationError, locate: Locate) -> InputError:
             locate(path), f"format_version {quoted(problem['input'])} is unknown", "Upgrade alarmbench"
         )
     expected = problem["msg"].replace("Input should be", "should be").replace("tuple", "list")
-    return refusal(locate(path), f"{field} {expected}, not {quoted(problem['input'])}", "Correct it")
+    return refusal(locate(path), f"{field} {expected}, not {clip(repr(problem['input']), 80)}", "Correct it")

@@ -52,6 +52,11 @@ def truth_from_table(
             raise refusal(table.source.path, cause, f"Name it with --truth-column {role}=NAME")
     limits.enforce(table.source.path, table.height, 10 * limits.EVENTS, "rows of ground truth")
 
+    for name in {"label", "is_anomaly", "anomaly"}.intersection(table.names):
+        cells.refuse_unset(
+            table, name, "Every row of the ground truth is an event: remove those that are not"
+        )
+
     further = [name for name in table.names if name not in _ROLES and name not in FREE_TEXT]
     dimensions = [
         name
@@ -69,9 +74,9 @@ def truth_from_table(
 
     events = [_event(table, {number: rows[number] for number in group}, dimensions) for group in members]
     unused = [name for name in further if name not in dimensions and not name.startswith("unnamed_")]
-    return validated({"events": events}, locate, reading), replace(
-        source, ignored_columns=tuple(sorted(unused))
-    )
+    values = {name: cells.names(table, name)[0] for name in unused if cells.is_text(table, name)}
+    source = replace(source, ignored_columns=tuple(sorted(unused)), ignored_values=values)
+    return validated({"events": events}, locate, reading), source
 
 
 def _rows(table: Table, dimensions: list[str], reading: Reading) -> tuple[list[Row], Source]:
@@ -109,7 +114,11 @@ def _event(table: Table, rows: dict[int, Row], dimensions: list[str]) -> Row:
             event[field] = outermost(given)
 
     symptoms = []
-    for row in rows.values():
+    for number, row in rows.items():
+        if "end" not in row and "start" in row and row["start"] > event.get("end", row["start"]):
+            raise refusal(
+                table.at(number), "the row starts after its event ends, and has no end", "Give it one"
+            )
         symptom = {
             field: row[field]
             for field in ("start", "end")

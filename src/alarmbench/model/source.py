@@ -1,6 +1,7 @@
 """Where an input came from, and what was noticed while reading it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import PurePath
 
 
@@ -24,6 +25,7 @@ class Source:
     unit: str = "line"  # what a position in it is called
     clock: Clock = Clock()
     ignored_columns: tuple[str, ...] = ()
+    ignored_values: Mapping[str, list[str]] = field(default_factory=dict)  # kept for ground truth only
 
     @property
     def name(self) -> str:

@@ -117,6 +117,24 @@ class GroundTruth(_Record):
     def dimensions(self) -> set[str]:
         return {key for place in self.places for key in place.dimensions}
 
+    def without(self, keys: frozenset[str]) -> "GroundTruth":
+        """The same labels at a coarser grain."""
+
+        def coarser(places: tuple[Place, ...]) -> tuple[Place, ...]:
+            kept = (
+                {key: value for key, value in place.dimensions.items() if key not in keys} for place in places
+            )
+            return tuple(
+                place.model_copy(update={"dimensions": own}) for place, own in zip(places, kept, strict=True)
+            )
+
+        if not keys:
+            return self
+        events = tuple(
+            event.model_copy(update={"symptoms": coarser(event.symptoms)}) for event in self.events
+        )
+        return self.model_copy(update={"baseline": coarser(self.baseline), "events": events})
+
     @property
     def content_hash(self) -> str:
         """Defaults are left out, so that a field added later changes no earlier hash."""

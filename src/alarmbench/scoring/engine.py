@@ -13,8 +13,9 @@ from alarmbench.scoring.conformance.table import check_declarations, conformance
 from alarmbench.scoring.curves import MOST_PANELS, Curves, curves_of
 from alarmbench.scoring.figures.detections import Referee
 from alarmbench.scoring.figures.headline import pooled
+from alarmbench.scoring.figures.sample import count_event_blocks
 from alarmbench.scoring.figures.signal import Scored, score_signal
-from alarmbench.scoring.findings import clock, figures, inputs, labels, threshold
+from alarmbench.scoring.findings import clock, figures, inputs, labels, matching, threshold
 from alarmbench.scoring.findings.catalog import ranked
 from alarmbench.scoring.preparation import Inputs, Setup, set_up
 from alarmbench.scoring.results import (
@@ -70,7 +71,9 @@ def evaluate(given: Inputs, settings: Settings) -> Evaluation:
         **dict(measured),
         alarmbench_version=__version__,
         conclusion=conclusion.conclusion(measured.detectors),
-        conformance=conformance(Facts(measured, setup.events.truth), settings.declarations),
+        conformance=conformance(
+            Facts(measured, setup.events.truth, setup.baseline_starts), settings.declarations
+        ),
     )
     return Evaluation(report, curves)
 
@@ -97,21 +100,24 @@ def _detector(
         signals=results,
         events=events,
         false_alarms_per_day=per_day,
-        pooled=_pooled(signals) if setup.settings.pool else None,
+        pooled=_pooled(signals, count_event_blocks(setup.samples)) if setup.settings.pool else None,
         findings=[*shared, *_on_detector(output, signals, setup)],
     )
 
 
-def _pooled(signals: Mapping[str, Scored]) -> Pooled:
+def _pooled(signals: Mapping[str, Scored], event_blocks: int) -> Pooled:
     sizes = {
         name: SignalSize(windows=scored.result.windows, prevalence=scored.result.prevalence)
         for name, scored in signals.items()
     }
-    return Pooled(**dict(pooled([scored.evidence for scored in signals.values()]).headline()), signals=sizes)
+    return Pooled(
+        **dict(pooled([scored.evidence for scored in signals.values()], event_blocks).headline()),
+        signals=sizes,
+    )
 
 
 def _on_labels(setup: Setup) -> Iterator[Finding]:
-    yield from clock.on_overlap(setup.events, *setup.extent)
+    yield from clock.on_overlap(setup.events, *setup.recorded)
     yield from labels.on_event_count(setup.events, setup.counted, setup.samples)
     yield from labels.on_observability(setup.events, setup.counted, setup.inputs.truth_source)
     for sample in setup.samples:
@@ -122,9 +128,11 @@ def _on_detector(output: DetectorOutput, signals: Mapping[str, Scored], setup: S
     yield from inputs.on_zones(output.source, setup.inputs.truth_source, setup.settings.timezone)
     if not setup.events.from_label_column:
         matchers = [scored.labeled.matcher for scored in signals.values()]
-        yield from labels.on_matching(setup.events, matchers, output.source.ignored_columns)
+        yield from matching.on_matching(
+            setup.events.truth, matchers, output.source, setup.inputs.truth_source
+        )
     for signal, scored in signals.items():
-        yield from inputs.on_rows(signal, output, setup.entries[output.name][signal].blemishes)
+        yield from inputs.on_rows(signal, output, setup.entries[output.name][signal])
         yield from figures.on_ranking(signal, scored.result)
         yield from figures.on_detections(signal, scored.result)
         yield from threshold.on_operating_point(signal, scored)

@@ -22,7 +22,7 @@ from alarmbench.scoring.labels.events import Events, events_from_labels
 from alarmbench.scoring.results import DatasetRecord, EvaluatedSet, EventRecord, SignalSet
 from alarmbench.scoring.windows.alarms import tracks_from_alarms, watched_series
 from alarmbench.scoring.windows.rows import Blemishes, tracks_from_rows
-from alarmbench.scoring.windows.timeline import Track
+from alarmbench.scoring.windows.track import Track
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,24 @@ class Setup:
     @property
     def extent(self) -> tuple[int, int]:
         return int(self.watched[0][0]), int(self.watched[1][-1])
+
+    @property
+    def recorded(self) -> tuple[int, int]:
+        """The time that the output covers, evaluated or not."""
+        lines = [sample.labeled.timeline for sample in self.samples]
+        return min(int(line.time.min()) for line in lines), max(
+            int(line.time.max()) + line.window for line in lines
+        )
+
+    @property
+    def baseline_starts(self) -> dict[str, int]:
+        """The first baseline window of each signal that has one."""
+        signals = (sample.labeled for sample in self.samples)
+        return {
+            one.timeline.signal: int(one.timeline.time[one.baseline].min())
+            for one in signals
+            if one.baseline.any()
+        }
 
     @cached_property
     def counted(self) -> Bools:
@@ -130,13 +148,15 @@ def _signal_set(labeled: Labeled) -> SignalSet:
 def set_up(inputs: Inputs, settings: Settings) -> Setup:
     truth, outputs = inputs.truth, inputs.outputs
     windows = {output.name: tracks_from_rows(output, settings) for output in outputs if not output.is_alarms}
+    last_labelled = None
     if inputs.truth_source is None:
-        truth = truth.model_copy(update={"events": _labelled_events(outputs, windows)})
+        runs, last_labelled = _labelled_events(outputs, windows)
+        truth = truth.model_copy(update={"events": runs})
     if alarm_lists := [output for output in outputs if output.is_alarms]:
         watched = watched_series(outputs, truth, inputs.inventory)
         windows |= {output.name: tracks_from_alarms(output, watched, settings) for output in alarm_lists}
     labeling = settings.labeling or ("schedule" if truth.origin == "injection" else "visibility")
-    events = Events(truth, labeling, from_label_column=inputs.truth_source is None)
+    events = Events(truth, labeling, last_labelled)
 
     tracks = {
         output.name: [_at_window(track, settings.window) for track, _ in windows[output.name]]
@@ -164,7 +184,7 @@ def _at_window(track: Track, window: int | None) -> Track:
 
 def _labelled_events(
     outputs: Sequence[DetectorOutput], windows: dict[str, list[tuple[Track, Blemishes]]]
-) -> tuple[Event, ...]:
+) -> tuple[tuple[Event, ...], Ints]:
     labelled = [output for output in outputs if output.label is not None]
     if not labelled:
         raise refusal(
@@ -176,8 +196,8 @@ def _labelled_events(
         events_from_labels(output.source.path, [track for track, _ in windows[output.name]])
         for output in labelled
     )
-    for output, events in zip(labelled[1:], others, strict=True):
-        if events != first:
+    for output, (events, _) in zip(labelled[1:], others, strict=True):
+        if events != first[0]:
             cause = f"its label column marks other windows than that of {labelled[0].source.path}"
             raise refusal(output.source.path, cause, "Give one ground truth for all with --truth")
     return first
@@ -196,8 +216,10 @@ def _labelled_sets(
             if not latest[line.signal].evaluated.any():
                 cause = (
                     f"no window of the signal {quoted(line.signal)} is left to evaluate; "
-                    f"its rows run from {iso(line.time.min())} to {iso(line.time.max())}"
+                    f"its windows start from {iso(line.time.min())} to {iso(line.time.max())}"
                 )
-                raise refusal(output.source.path, cause, "Check the baseline, the cooldowns, --from and --to")
+                raise refusal(
+                    output.source.path, cause, "Check the baseline, the cooldowns, --window, --from and --to"
+                )
             sets.setdefault(output.name, []).append(latest[line.signal])
     return sets

@@ -1,6 +1,6 @@
 """What a conformance check sees, and what it can answer."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -20,6 +20,7 @@ class Outcome(NamedTuple):
 class Facts:
     report: Measurement
     truth: GroundTruth
+    baseline_starts: Mapping[str, int]  # of the signals that have baseline windows
 
     @cached_property
     def signals(self) -> dict[str, SignalResult]:

@@ -60,23 +60,11 @@ def f1_verified(facts: Facts) -> Outcome:
 
 def threshold_stated(facts: Facts) -> Outcome:
     """How a limit was arrived at is known only where this evaluation chose it."""
-    methods = {name: result.threshold_selection.method for name, result in facts.scored.items()}
-    if own := [name for name, method in methods.items() if method == "flags"]:
-        evidence = (
-            f"The output's own flags decide for {listing(own)}, "
-            "and do not show how their threshold was chosen."
-        )
-        return Outcome("unknown", evidence, "Say how, and whether labels were used, or set --threshold.")
-    return met(
-        " ".join(
-            dict.fromkeys(
-                f"Method: {result.threshold_selection.method}."
-                if result.has_scores
-                else "Binary decisions only."
-                for result in facts.signals.values()
-            )
-        )
-    )
+    selections = {name: result.threshold_selection for name, result in facts.signals.items()}
+    if given := [name for name in facts.scored if selections[name].method in ("flags", "fixed")]:
+        evidence = f"Own flags or a fixed threshold do not show how they were chosen: {listing(given)}."
+        return Outcome("unknown", evidence, "Say how, and whether labels were used.")
+    return met(" ".join(list(dict.fromkeys(selection.description for selection in selections.values()))[:3]))
 
 
 def threshold_sensitivity(facts: Facts) -> Outcome:

@@ -1,14 +1,16 @@
 """Checks on the ground truth and the data set behind it."""
 
+import math
 import re
 from collections import Counter
 
-from alarmbench.model.output import DEFAULT_SIGNAL
-from alarmbench.model.words import plural
+from alarmbench.model.time import to_micros
+from alarmbench.model.words import listing, plural
 from alarmbench.scoring.conformance.checks import Facts, Outcome, met, met_unless, not_applicable
+from alarmbench.scoring.labels.reach import is_on
 
 _PERSISTENT = re.compile(
-    r"(doi:\s*|https?://(dx\.)?doi\.org/)?10\.\d{4,}/\S+|(hdl|ark|swh|urn|arxiv):\S+"
+    r"(doi:\s*|https?://(dx\.)?doi\.org/)?10\.\d{4,}/\S+|(hdl|ark|swh|urn:nbn|arxiv):\S+"
     r"|https?://(hdl\.handle\.net|n2t\.net|purl\.org|w3id\.org)/\S+",
     re.IGNORECASE,
 )
@@ -25,17 +27,26 @@ def is_injection(facts: Facts) -> bool:
 def baseline_first(facts: Facts) -> Outcome:
     if not facts.truth.baseline:
         return _NO_BASELINE
-    onset = min((event.start for event in facts.truth.events), default=None)
-    covered = {period.signal for period in facts.truth.baseline if onset is None or period.end <= onset}
+    onset = min((to_micros(event.start) for event in facts.truth.events), default=math.inf)
+    early = [period for period in facts.truth.baseline if to_micros(period.end) <= onset]
+    signals = facts.report.evaluated_set.signals
     late = [
         signal
-        for signal in facts.report.evaluated_set.signals
-        if not covered & {None, signal} and not (covered and signal == DEFAULT_SIGNAL)
+        for signal in signals
+        if not any(is_on(period, signal) for period in early)
+        or facts.baseline_starts.get(signal, -math.inf) >= onset
     ]
+    unseen = [signal for signal in signals if signal not in facts.baseline_starts]
+    if unseen and not late:
+        return Outcome(
+            "declared",
+            "The ground truth puts a baseline first, "
+            f"but the output has none of its windows on {listing(unseen)}.",
+        )
     remedy = "Record a baseline before the first fault; a later one may carry its after-effects."
     return met_unless(
         late,
-        "No baseline ends before the first event, on",
+        "No baseline precedes the first event on these signals",
         remedy,
         "The baseline ends before the first event.",
     )
@@ -89,7 +100,9 @@ def observability(facts: Facts) -> Outcome:
     unrecorded = (
         event.id
         for event in facts.events
-        if not any(symptom.signal or not facts.several_signals for symptom in event.symptoms)
+        if not any(
+            symptom.signal or (symptom.dimensions and not facts.several_signals) for symptom in event.symptoms
+        )
     )
     remedy = "List each event's symptoms, with their signals and dimension values."
     return met_unless(unrecorded, "Not recorded", remedy, "Every event lists its symptoms.")

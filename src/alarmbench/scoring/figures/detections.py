@@ -11,11 +11,12 @@ from alarmbench.model.output import NO_TIME, Series
 from alarmbench.model.time import SECOND
 from alarmbench.scoring import spans
 from alarmbench.scoring.figures.intervals import share_of_blocks
+from alarmbench.scoring.figures.thresholds import Decision
 from alarmbench.scoring.labels.evaluated import Labeled
 from alarmbench.scoring.labels.events import Events
 from alarmbench.scoring.labels.reach import is_on
 from alarmbench.scoring.results import Detections, Estimate, FaultClass, Latency, Share
-from alarmbench.scoring.windows.timeline import NEVER, Track
+from alarmbench.scoring.windows.track import NEVER, Track
 
 
 @dataclass(frozen=True)
@@ -29,16 +30,19 @@ class Hits:
     continued: Bools  # the series was already flagged just before onset
 
 
-def find_hits(labeled: Labeled, track: Track, flags: Bools) -> Hits:
-    flagged = np.flatnonzero(flags & labeled.anomalous)
+def find_hits(labeled: Labeled, track: Track, decision: Decision, events: Events) -> Hits:
+    flagged = np.flatnonzero(decision.flags & labeled.anomalous)
     low, high = flagged.searchsorted(labeled.first), flagged.searchsorted(labeled.after)
     entries = np.flatnonzero(high > low)
     entries = entries[low[entries].argsort(kind="stable")]  # keeps the gaps that reduceat also reduces short
     edges = np.column_stack([low[entries], high[entries]]).ravel()
-    decided = np.minimum.reduceat(np.append(track.decision_times(flagged), NEVER), edges)[::2]
-    onset = labeled.first[entries]
-    continued = flags[onset] & labeled.timeline.follows[onset] & flags[onset - 1]
-    return Hits(labeled, labeled.reach.event[entries], labeled.reach.series[entries], decided, continued)
+    decided = np.minimum.reduceat(np.append(track.decision_times(flagged, decision.limits), NEVER), edges)[
+        ::2
+    ]
+    event = labeled.reach.event[entries]
+    onset = np.minimum(events.start[event], labeled.reach.start[entries])
+    continued = track.was_firing(flagged[low[entries]], decision.flags, onset)
+    return Hits(labeled, event, labeled.reach.series[entries], decided, continued)
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ class Evidence:
         )
 
 
-def pooled(signals: Sequence[Evidence]) -> Evidence:
+def pooled(signals: Sequence[Evidence], event_blocks: int) -> Evidence:
     """Signals share their blocks, so they pool block by block."""
     counts = [sum(block, Confusion()) for block in zip(*(signal.counts for signal in signals), strict=True)]
     scored = [signal.scores for signal in signals if signal.scores]
@@ -96,7 +96,7 @@ def pooled(signals: Sequence[Evidence]) -> Evidence:
         [sorted_together(block) for block in zip(*(one.positives for one in scored), strict=True)],
         [sorted_together(block) for block in zip(*(one.negatives for one in scored), strict=True)],
     )
-    return Evidence(counts, scores if scored else None, max(signal.event_blocks for signal in signals))
+    return Evidence(counts, scores if scored else None, event_blocks)
 
 
 def dispersion(folds: Sequence[Fold]) -> dict[str, Dispersion]:

@@ -55,11 +55,7 @@ class Sample:
 
     @cached_property
     def event_blocks(self) -> int:
-        with_windows = self.labeled.reach.event[self.labeled.windows_reached > 0]
-        # A window that straddles a cut must not count one event twice.
-        return min(
-            int(np.count_nonzero(self.anomalous)), len(np.unique(self.blocks.block_of_event[with_windows]))
-        )
+        return count_event_blocks([self])
 
     @cached_property
     def folds(self) -> dict[int, list[int]]:
@@ -83,3 +79,11 @@ class Sample:
             Confusion(*row)
             for row in np.column_stack([tp, fp, self.anomalous - tp, self.normal - fp]).tolist()
         ]
+
+
+def count_event_blocks(samples: Sequence[Sample]) -> int:
+    """The groups of blocks that hold an event on any of some signals."""
+    events = np.concatenate([one.labeled.reach.event[one.labeled.windows_reached > 0] for one in samples])
+    groups = np.count_nonzero(np.sum([one.anomalous for one in samples], axis=0))
+    # A window that straddles a cut must not count one event twice.
+    return min(int(groups), len(np.unique(samples[0].blocks.block_of_event[events])))

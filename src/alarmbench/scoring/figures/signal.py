@@ -17,7 +17,7 @@ from alarmbench.scoring.figures.sample import Sample
 from alarmbench.scoring.figures.thresholds import Decision
 from alarmbench.scoring.labels.evaluated import Labeled, label
 from alarmbench.scoring.results import Rebinned, Reversed, SignalResult, Variant, Volumes
-from alarmbench.scoring.windows.timeline import Track
+from alarmbench.scoring.windows.track import Track
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def score_signal(track: Track, sample: Sample, referee: Referee, settings: Setti
         else thresholds.sensitivity(track.score, evidence.scores, sample)
     )
     folds = [evidence.fold(sample.blocks.fold_names[fold], groups) for fold, groups in sample.folds.items()]
-    hits = find_hits(labeled, track, decision.flags)
+    hits = find_hits(labeled, track, decision, referee.events)
     per_day, alarms = false_alarms(sample, track.score, decision.flags)
     keeps_cooldown = settings.cooldown != "exclude"
     result = SignalResult(
@@ -96,7 +96,7 @@ def _variant(track: Track, labeled: Labeled, sample: Sample, rule: ThresholdRule
 
 
 def _neighbours(track: Track, sample: Sample, referee: Referee, settings: Settings) -> list[Rebinned]:
-    neighbours, binned = [], replace(track, decided_at=None, label=None)
+    neighbours, binned = [], replace(track, stamps=None, label=None)
     for factor in assessment.NEIGHBOUR_FACTORS:
         binned = binned.binned(factor * track.timeline.window)
         labeled = label(binned.timeline, referee.events, settings, like=sample.labeled)

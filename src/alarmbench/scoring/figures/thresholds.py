@@ -21,6 +21,7 @@ class Decision:
     flags: Bools  # of every row, evaluated or not
     threshold: float | None
     selection: ThresholdSelection
+    limits: Floats | float = np.nan  # the threshold of every row
     own_fold: bool = False  # a fold had to use its own normal windows
 
 
@@ -38,7 +39,7 @@ def apply_rule(rule: ThresholdRule, scores: Floats, arranged: ByBlock, sample: S
         selection = ThresholdSelection(
             method="fixed", saw_labels=False, description=f"Fixed at {level(rule.value)}."
         )
-        return Decision(scores > rule.value, rule.value, selection)
+        return Decision(scores > rule.value, rule.value, selection, rule.value)
     if rule.kind == "best-f1":
         return _best_f1(scores, arranged, sample)
     baseline = _baseline_scores(scores, sample)
@@ -52,7 +53,7 @@ def apply_rule(rule: ThresholdRule, scores: Floats, arranged: ByBlock, sample: S
         reference_windows=len(baseline),
         description=f"p{rule.value:g} of {plural(len(baseline), 'baseline score')}.",
     )
-    return Decision(scores > threshold, threshold, selection)
+    return Decision(scores > threshold, threshold, selection, threshold)
 
 
 def _baseline_scores(scores: Floats, sample: Sample) -> Floats:
@@ -75,7 +76,7 @@ def _cross_fitted(percentile: float, scores: Floats, arranged: ByBlock, sample: 
         raise refusal(
             f"the signal {quoted(sample.labeled.timeline.signal)}",
             f"no baseline window and no normal window has a finite score to take p{percentile:g} of",
-            "Set --baseline, or a number as --threshold",
+            "Check that the rows have scores; else set --baseline, or a number as --threshold",
         )
     thresholds, sizes, own_fold = [], [], False
     for others in _other_groups(sample):
@@ -125,7 +126,8 @@ def _by_fold(
         thresholds, np.searchsorted(list(sample.folds), sample.blocks.fold_of_group), mode="clip"
     )
     common = thresholds[0] if len(set(thresholds)) == 1 else None
-    return Decision(scores > of_group[sample.group_of_row], common, selection, own_fold)
+    limits = of_group[sample.group_of_row]
+    return Decision(scores > limits, common, selection, limits, own_fold)
 
 
 def sensitivity(scores: Floats, arranged: ByBlock, sample: Sample) -> list[OperatingPoint]:

@@ -59,7 +59,7 @@ def on_shift(signal: str, scored: Scored) -> Iterator[Finding]:
         return
 
     def fit(hours: float) -> _Fit:
-        rows = line.overlapping(series, start + int(hours * HOUR), end + int(hours * HOUR))
+        rows = line.overlapping(series, start + round(hours * HOUR), end + round(hours * HOUR))
         first, after = spans.merged(*rows)
         events_hit = np.count_nonzero(np.bincount(event[spans.count_within(flagged, *rows) > 0]))
         return _Fit(
@@ -80,7 +80,13 @@ def on_shift(signal: str, scored: Scored) -> Iterator[Finding]:
         and best.hits / best.flagged >= 2 * best.inside / windows
     )
     is_no_luck = best.events_hit >= 3 or (best.f1 >= 0.8 and best.hits >= 3)
-    if is_far_better and is_good and is_no_luck:
+    # Events on a regular schedule make a detector that is merely slow look hours off.
+    if (
+        is_far_better
+        and is_good
+        and is_no_luck
+        and all(fit(minutes / 60).f1 < best.f1 for minutes in range(1, 46))
+    ):
         message = (
             f"The flags fit the events far better if they are taken as {abs(hours):g} h "
             f"{'late' if hours > 0 else 'early'}: "

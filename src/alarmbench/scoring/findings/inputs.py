@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from alarmbench.model.arrays import Ints
 from alarmbench.model.output import DetectorOutput
 from alarmbench.model.source import Source
 from alarmbench.model.words import listing, plural
 from alarmbench.scoring.findings.catalog import finding
+from alarmbench.scoring.preparation import Entry
 from alarmbench.scoring.results import Finding
-from alarmbench.scoring.windows.rows import Blemishes
 
 
-def on_rows(signal: str, output: DetectorOutput, blemishes: Blemishes) -> Iterator[Finding]:
+def on_rows(signal: str, output: DetectorOutput, entry: Entry) -> Iterator[Finding]:
     def lines(rows: Ints) -> str:
         unit = output.source.unit + "s" * (len(rows) > 1)
         first = (
@@ -21,14 +23,21 @@ def on_rows(signal: str, output: DetectorOutput, blemishes: Blemishes) -> Iterat
         )
         return f"{output.source.name}, {unit} {first}"
 
+    blemishes, track = entry.blemishes, entry.track
     if len(rows := blemishes.undecided):
-        message = (
-            f"{plural(len(rows), 'row')} with no decision ({lines(rows)}). Such a window stays in the set, "
-            "ranks below every score and passes no threshold."
+        effect = "Such a window stays in the set, ranks below every score and passes no threshold."
+        is_harmless = (
+            track.flag is None and not np.isnan(np.asarray(track.score))[entry.sample.labeled.evaluated].any()
         )
-        yield finding(
-            "missing-scores", signal, message, "Score those windows, or put a warm-up period in the baseline."
-        )
+        if is_harmless:
+            effect = "No evaluated window is left without one."
+        elif track.flag is not None:
+            effect = (
+                "Such a window stays in the set; an empty score ranks lowest, and an empty flag is not set."
+            )
+        message = f"{plural(len(rows), 'row')} with no decision ({lines(rows)}). {effect}"
+        remedy = "Score those windows, or put a warm-up period in the baseline."
+        yield finding("missing-scores", signal, message, remedy, "info" if is_harmless else None)
     if len(rows := blemishes.repeated):
         message = (
             f"{plural(len(rows), 'row')} share a series and time with another, and were merged: "
@@ -41,13 +50,13 @@ def on_rows(signal: str, output: DetectorOutput, blemishes: Blemishes) -> Iterat
         yield finding("repeated-windows", signal, message, remedy)
     if len(rows := blemishes.after_gap):
         message = (
-            f"{plural(len(rows), 'gap')} leave out {plural(blemishes.absent_windows, 'window')}, "
-            f"which are not evaluated (before {lines(rows)})."
+            f"The output lacks {plural(blemishes.absent_windows, 'window')} in {plural(len(rows), 'gap')} "
+            f"(before {lines(rows)}). Gaps are not evaluated."
         )
         yield finding(
             "gaps",
             signal,
-            message.replace("1 gap leave ", "1 gap leaves ", len(rows) == 1),
+            message,
             "If the detector was down, add those rows with an empty score, so that they count.",
         )
     if len(rows := blemishes.outside):

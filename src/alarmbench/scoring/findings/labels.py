@@ -1,20 +1,17 @@
 """Findings on the ground truth. They hold for every detector."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from difflib import get_close_matches
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from alarmbench.model.arrays import Bools
-from alarmbench.model.output import DEFAULT_SIGNAL
 from alarmbench.model.source import Source
-from alarmbench.model.words import listing, percent, plural, quoted
+from alarmbench.model.words import listing, percent, plural
 from alarmbench.scoring import spans
-from alarmbench.scoring.figures.sample import Sample
+from alarmbench.scoring.figures.sample import Sample, count_event_blocks
 from alarmbench.scoring.findings.catalog import finding
 from alarmbench.scoring.labels.evaluated import Labeled
 from alarmbench.scoring.labels.events import Events
-from alarmbench.scoring.labels.reach import Matcher, is_on
 from alarmbench.scoring.results import Finding
 
 FEW_BLOCKS = 10
@@ -22,7 +19,7 @@ _DOMINANT = 10  # times the median size of the other events
 
 
 def on_event_count(events: Events, counted: Bools, samples: Sequence[Sample]) -> Iterator[Finding]:
-    most = max(sample.event_blocks for sample in samples)
+    most = count_event_blocks(samples)
     remedy = f"Evaluate on at least {FEW_BLOCKS} events that do not overlap."
 
     def consequence(blocks: int) -> str:
@@ -89,76 +86,14 @@ def on_dominance(events: Events, labeled: Labeled) -> Iterator[Finding]:
     )
     if 2 * remaining < len(anomalous):
         windows = np.count_nonzero(labeled.evaluated)
+        aside = ", cooldowns aside" * (labeled.cooldown == "anomalous")
         message = (
             f"{percent(1 - remaining / len(anomalous))} of the anomalous windows belong to "
             f"{listing(events.ids(giants), 10)}. "
             f"Without {'them' if len(giants) > 1 else 'it'} prevalence would be "
-            f"{percent(remaining / windows)}, not {percent(len(anomalous) / windows)}. Nothing was dropped."
+            f"{percent(remaining / windows)}, not {percent(len(anomalous) / windows)}{aside}. "
+            "Nothing was dropped."
         )
         yield finding(
             "dominant-event", labeled.timeline.signal, message, "If a ticket was left open, correct its end."
         )
-
-
-def on_matching(
-    events: Events, matchers: Sequence[Matcher], ignored_columns: Sequence[str]
-) -> Iterator[Finding]:
-    places = list(
-        {
-            place.model_dump_json(include={"signal", "dimensions"}): place for place in events.truth.places
-        }.values()
-    )
-    signals = [matcher.signal for matcher in matchers]
-    remedy = (
-        "Spell them as the output does. If the detector does not watch them, "
-        "their events rightly count as missed."
-    )
-    if unknown := sorted(
-        {
-            place.signal
-            for place in places
-            if place.signal and not any(is_on(place, signal) for signal in signals)
-        }
-    ):
-        yield finding(
-            "unmatched-labels", None, f"The output has no signal {_with_nearest(unknown, signals)}.", remedy
-        )
-
-    lost = [
-        place
-        for place in places
-        if (own := [one for one in matchers if is_on(place, one.signal)])
-        and not any(len(one.agreeing(place)) for one in own)
-    ]
-    for signal in sorted({place.signal for place in lost}, key=str):
-        theirs = [place for place in lost if place.signal == signal]
-        known = [series.place for one in matchers if is_on(theirs[0], one.signal) for series in one.series]
-        wanted = sorted(
-            {", ".join(f"{key}={value}" for key, value in place.dimensions.items()) for place in theirs}
-        )
-        named = signal if signal in signals else None
-        yield finding("unmatched-labels", named, f"No series has {_with_nearest(wanted, known)}.", remedy)
-
-    keys = sorted(events.truth.dimensions)
-    if keys and ignored_columns and not any(matcher.values for matcher in matchers):
-        message = (
-            f"The ground truth names {listing(keys)}, but the output has no such column, "
-            "so a flag anywhere counts. "
-            f"Its ignored columns are {listing(ignored_columns)}."
-        )
-        yield finding(
-            "unmatched-labels",
-            None,
-            message,
-            f"If one of them is the {keys[0]}, add --column {keys[0]}=NAME.",
-        )
-
-
-def _with_nearest(names: Sequence[str], known: Iterable[str]) -> str:
-    spellings = {name.casefold(): name for name in known if name != DEFAULT_SIGNAL}
-
-    def described(name: str) -> str:
-        nearest = get_close_matches(name.casefold()[:200], spellings, n=2, cutoff=0)
-        return f"{quoted(name)} (nearest: {', '.join(quoted(spellings[one]) for one in nearest)})"
-
-    return "; ".join(map(described, names[:3])) + (f"; nor {len(names) - 3:,} more" if len(names) > 3 else "")

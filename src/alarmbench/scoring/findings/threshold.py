@@ -20,9 +20,8 @@ def on_operating_point(signal: str, scored: Scored) -> Iterator[Finding]:
     cause, remedy = _cause(scored)
     if assessment.flags_everything(result):
         message = (
-            f"It flags {percent(result.flagged_fraction)} of windows, "
-            f"so F1 ({f1}) sits at the flag-everything "
-            f"floor ({floor}), and catching every event means nothing."
+            f"It flags {percent(result.flagged_fraction)} of windows, so F1 ({f1}) cannot rise much above "
+            f"the flag-everything floor ({floor}), and its detection rate means nothing."
         )
         yield finding(
             "flags-everything", signal, message, "Raise the threshold, or fix the rule's condition."

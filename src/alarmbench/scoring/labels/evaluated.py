@@ -90,7 +90,10 @@ def label(timeline: Timeline, events: Events, settings: Settings, like: Labeled 
     """`like` has the same series, and so lends what depends on them alone."""
     matcher = like.matcher if like else Matcher(timeline.series)
     reach = like.reach if like else reach_of(events, matcher)
-    first, after = timeline.overlapping(reach.series, reach.start, reach.end)
+    if events.last_labelled is None:
+        first, after = timeline.overlapping(reach.series, reach.start, reach.end)
+    else:
+        first, after = timeline.holding(reach.series, reach.start, events.last_labelled[reach.event])
     active = spans.painted(first, after, len(timeline))
     recovery = timeline.overlapping(reach.series, events.end[reach.event], events.cooldown_end[reach.event])
     in_range = np.ones(len(timeline), dtype=np.bool_)

@@ -13,14 +13,19 @@ from alarmbench.model.settings import Labeling
 from alarmbench.model.time import to_datetime, to_micros
 from alarmbench.model.truth import Event, GroundTruth, Symptom
 from alarmbench.scoring import spans
-from alarmbench.scoring.windows.timeline import Track
+from alarmbench.scoring.windows.track import Track
 
 
 @dataclass(frozen=True)
 class Events:
     truth: GroundTruth
     labeling: Labeling
-    from_label_column: bool = False  # then a symptom means exactly one series
+    last_labelled: Ints | None = None  # the time of each event's last row, if they come from a label column
+
+    @property
+    def from_label_column(self) -> bool:
+        """Then an event means exactly its own rows of exactly one series."""
+        return self.last_labelled is not None
 
     def __len__(self) -> int:
         return len(self.truth.events)
@@ -49,27 +54,25 @@ class Events:
         return [self.truth.events[number].id for number in chosen.tolist()]
 
 
-def events_from_labels(where: str, tracks: Sequence[Track]) -> tuple[Event, ...]:
-    """Each run of ones on a series is an event."""
-    found: list[tuple[int, int, Series]] = []
+def events_from_labels(where: str, tracks: Sequence[Track]) -> tuple[tuple[Event, ...], Ints]:
+    """Each run of ones on a series is an event. Also gives the time of each one's last row."""
+    found: list[tuple[int, int, Series, int]] = []
     for track in tracks:
         line = track.timeline
         first, after = spans.runs(np.asarray(track.label), line.continues_series)
         limits.enforce(where, len(found) + len(first), limits.EVENTS, "runs of ones in the label column")
-        # Jitter makes neighbouring windows overlap; the span must not reach into an unlabelled one.
-        start, end = line.time[first], line.time[after - 1] + line.window
-        has_next = np.append(line.continues_series, False)[after]
-        end = np.where(has_next, np.minimum(end, line.time.take(after, mode="clip")), end)
-        clear = np.minimum(line.time[first - 1] + line.window, end - 1)
-        start = np.where(line.continues_series[first], np.maximum(start, clear), start)
-        series = [line.series[number] for number in line.series_of(first).tolist()]
-        found += list(zip(start.tolist(), end.tolist(), series, strict=True))
-    return tuple(
+        for row, last, series in zip(
+            first.tolist(), line.time[after - 1].tolist(), line.series_of(first).tolist(), strict=True
+        ):
+            found.append((int(line.time[row]), last + line.window, line.series[series], last))
+    found.sort()
+    events = tuple(
         Event(
             id=f"event-{number}",
             start=to_datetime(start),
             end=to_datetime(end),
             symptoms=(Symptom(signal=series.signal, dimensions=dict(series.dimensions)),),
         )
-        for number, (start, end, series) in enumerate(sorted(found), 1)
+        for number, (start, end, series, _) in enumerate(found, 1)
     )
+    return events, np.array([last for *_, last in found], dtype=np.int64)

@@ -29,6 +29,7 @@ class Matcher:
         self.signal, self.series = series[0].signal, series
         self.everything: Ints = np.arange(len(series))
         self.values: dict[str, dict[str, int]] = {}
+        self.shapes = sorted({tuple(key for key, _ in one.dimensions) for one in series})
         self._codes: dict[str, Ints] = {}
         self._known: dict[tuple[tuple[str, str], ...], Ints] = {}
         self._numbers = {one.dimensions: number for number, one in enumerate(series)}
@@ -60,15 +61,18 @@ class Matcher:
 
     def on_own_signal(self, place: Place, owner: str) -> Ints:
         """Like `agreeing`, but two vocabularies with no key in common would agree on everything."""
-        if place.dimensions and self.values and self.values.keys().isdisjoint(place.dimensions):
-            theirs, ours = sorted(place.dimensions), sorted(self.values)
-            raise refusal(
-                f"the ground truth's {owner}",
-                f"it names {listing(theirs)}, but the series of the signal {quoted(self.signal)} have only "
-                f"{listing(ours)}",
-                f"Map one to the other with --column {theirs[0]}={ours[0]}, "
-                f"or drop one with --ignore-dimension {theirs[0]}",
-            )
+        for shape in self.shapes if place.dimensions else ():
+            if shape and place.dimensions.keys().isdisjoint(shape):
+                theirs = sorted(place.dimensions)
+                remedy = (
+                    f"Map one to the other with --column {theirs[0]}={shape[0]}, "
+                    f"drop one with --ignore-dimension {theirs[0]}, or make them separate signals"
+                )
+                cause = (
+                    f"it names {listing(theirs)}, but series of the signal {quoted(self.signal)} have only "
+                    f"{listing(shape)}"
+                )
+                raise refusal(f"the ground truth's {owner}", cause, remedy)
         return self.agreeing(place)
 
 

@@ -1,9 +1,11 @@
 """Windows from a list of alarms, laid on a grid over the series that were watched."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from alarmbench.model import limits
 from alarmbench.model.arrays import Floats, Ints
@@ -12,15 +14,20 @@ from alarmbench.model.output import DEFAULT_SIGNAL, DetectorOutput, Series
 from alarmbench.model.settings import Settings
 from alarmbench.model.time import MINUTE
 from alarmbench.model.truth import GroundTruth
+from alarmbench.model.words import listing
 from alarmbench.scoring import spans
 from alarmbench.scoring.windows.rows import Blemishes
-from alarmbench.scoring.windows.timeline import Timeline, Track
+from alarmbench.scoring.windows.timeline import Timeline
+from alarmbench.scoring.windows.track import NEVER, Track
+
+_Values = TypeVar("_Values", bound=NDArray[Any])
 
 
 def watched_series(
     outputs: Sequence[DetectorOutput], truth: GroundTruth, inventory: Sequence[Series] | None
 ) -> list[Series]:
     """The inventory's series, or else all that any output or the ground truth names."""
+    _require_one_grain(outputs)
     named = {series for output in outputs for series in output.series}
     symptoms = [symptom for event in truth.events for symptom in event.symptoms]
     has_signals = any(output.has_signals for output in outputs)
@@ -50,6 +57,27 @@ def watched_series(
     return sorted(named | (labelled - _coarser_than(named | labelled, labelled)))
 
 
+def _require_one_grain(outputs: Sequence[DetectorOutput]) -> None:
+    """Else each list would be charged with misses on series that only the other can name."""
+    grains = {
+        output.name: {*output.dimensions, *["signal"] * output.has_signals}
+        for output in outputs
+        if len(output.time)
+    }
+    for (name, grain), (other, other_grain) in pairwise(grains.items()):
+        if differing := sorted(grain ^ other_grain):
+            remedy = (
+                "Give both a signal column, or neither"
+                if differing == ["signal"]
+                else "Drop it with --ignore-dimension, or score them apart"
+            )
+            raise refusal(
+                f"{name} and {other}",
+                f"only one of them has {listing(differing)}, so their series differ",
+                remedy,
+            )
+
+
 def _coarser_than(finer: set[Series], candidates: set[Series]) -> set[Series]:
     """The candidates whose values some finer series names too."""
     shapes = {frozenset(key for key, _ in series.dimensions) for series in candidates}
@@ -63,6 +91,9 @@ def tracks_from_alarms(
     if settings.start is None or settings.end is None or output.end is None:
         cause = "a list of alarms cannot show what time was watched"
         raise refusal(output.source.path, cause, "Set both --from and --to")
+    if settings.threshold and settings.threshold.kind == "percentile" and output.score is not None:
+        cause = "quiet windows have no score, so a percentile of normal scores does not exist"
+        raise refusal(output.source.path, cause, "Set a number as --threshold, or leave it out")
     window = settings.window or MINUTE
     length = -((settings.start - settings.end) // window)
     remedy = "Check --from and --to, or set a longer --window"
@@ -87,7 +118,15 @@ def tracks_from_alarms(
             spans.painted(start, end, len(timeline)) if score is None or settings.threshold is None else None
         )
         undecided = rows[:0] if output.score is None else rows[np.isnan(output.score[rows])]
-        tracks.append((Track(timeline, score, flag), Blemishes(undecided, outside=rows[start == end])))
+        raised_at = _painted(
+            output.time[rows], (-output.time[rows]).argsort(), start, end, np.full(len(timeline), NEVER)
+        )
+        tracks.append(
+            (
+                Track(timeline, score, flag, raised_at=raised_at),
+                Blemishes(undecided, outside=rows[start == end]),
+            )
+        )
         offset += len(series)
     return tracks
 
@@ -108,7 +147,13 @@ def _positions(output: DetectorOutput, watched: Sequence[Series]) -> Ints:
 
 def _highest(scores: Floats, start: Ints, end: Ints, length: int) -> Floats:
     """Each window's highest alarm score. A quiet window ranks below every alarm."""
-    highest = np.full(length, -np.inf)
-    for alarm in np.nan_to_num(scores, nan=-np.inf).argsort().tolist():
-        highest[start[alarm] : end[alarm]] = scores[alarm]
-    return highest
+    return _painted(
+        scores, np.nan_to_num(scores, nan=-np.inf).argsort(), start, end, np.full(length, -np.inf)
+    )
+
+
+def _painted(values: _Values, order: Ints, start: Ints, end: Ints, canvas: _Values) -> _Values:
+    """Each alarm's value over its windows. Those later in the order cover earlier ones."""
+    for alarm in order.tolist():
+        canvas[start[alarm] : end[alarm]] = values[alarm]
+    return canvas

@@ -12,7 +12,8 @@ from alarmbench.model.errors import refusal
 from alarmbench.model.output import DetectorOutput
 from alarmbench.model.settings import Settings
 from alarmbench.model.words import quoted
-from alarmbench.scoring.windows.timeline import Timeline, Track
+from alarmbench.scoring.windows.timeline import Timeline
+from alarmbench.scoring.windows.track import Stamps, Track
 
 _Column = TypeVar("_Column", bound=NDArray[Any])
 _POINT = 1  # the length of a row that has no regular step
@@ -65,11 +66,16 @@ def _track(
         return None if column is None else column.take(rows)  # type: ignore[return-value]
 
     steps = np.diff(points.time, prepend=points.time[0]) * points.continues_series
-    length = _row_length(output, points.signal, steps[steps > 0], settings.window)
+    length = _row_length(output, points, steps, settings.window)
     flags_decide = output.score is None or (output.flag is not None and settings.threshold is None)
     flag, score = taken(output.flag) if flags_decide else None, taken(output.score)
-    track = Track(points, score, flag, taken(output.decided_at), taken(output.label))
-    track = track.merged(points.time - length if settings.time_marks == "end" else points.time, length)
+    stamps = (
+        None
+        if output.decided_at is None
+        else Stamps(np.arange(len(rows)), output.decided_at[rows], score, flag)
+    )
+    start = points.time - length if settings.time_marks == "end" else points.time
+    track = Track(points, score, flag, taken(output.label), stamps).merged(start, length)
 
     undecided = np.zeros(len(rows), dtype=np.bool_) if score is None else np.isnan(score)
     if flags_decide and output.empty_flag is not None:
@@ -78,7 +84,7 @@ def _track(
     blemishes = Blemishes(
         np.sort(rows[undecided]), np.sort(rows[is_repeat | np.append(is_repeat[1:], False)])
     )
-    return track, _with_gaps(blemishes, rows, points.time, steps, length, settings.window or length)
+    return track, _with_gaps(blemishes, rows, start, steps, length, settings.window or length)
 
 
 def _with_gaps(
@@ -92,14 +98,29 @@ def _with_gaps(
     return replace(blemishes, after_gap=np.sort(rows[wide[absent > 0]]), absent_windows=int(absent.sum()))
 
 
-def _row_length(output: DetectorOutput, signal: str, steps: Ints, window: int | None) -> int:
-    """The commonest step, unless the user's window is shorter."""
+def _row_length(output: DetectorOutput, points: Timeline, all_steps: Ints, window: int | None) -> int:
+    """The commonest step, unless the user's window is shorter, or is that step but for jitter."""
+    steps = all_steps[all_steps > 0]
+    if not len(steps) and window:
+        return window
     if len(steps):
         sizes, counts = np.unique(steps, return_counts=True)
         step = int(sizes[counts.argmax()])
+        if (
+            window
+            and abs(np.median(steps) - window) <= window / 100
+            and _would_merge(points, all_steps, window)
+        ):
+            return window
         if 2 * counts[np.abs(sizes - step) * 10 <= step].sum() >= len(steps):
             return min(step, window or step)
     if window:
-        return _POINT if len(steps) else window
+        return _POINT
     cause = "have no regular step" if len(steps) else "show no step, as no series has two"
-    raise refusal(output.source.path, f"the times of the signal {quoted(signal)} {cause}", "Set --window")
+    raise refusal(
+        output.source.path, f"the times of the signal {quoted(points.signal)} {cause}", "Set --window"
+    )
+
+
+def _would_merge(points: Timeline, steps: Ints, window: int) -> bool:
+    return bool(((np.diff(points.time // window) == 0) & (steps[1:] > 0)).any())

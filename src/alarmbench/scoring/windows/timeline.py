@@ -1,14 +1,12 @@
-"""The windows of one signal, and a detector's decisions on them."""
+"""The windows of one signal, in all its series."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from alarmbench.model.arrays import Bools, Floats, Ints
-from alarmbench.model.output import NO_TIME, Series
-
-NEVER = np.iinfo(np.int64).max
+from alarmbench.model.arrays import Bools, Ints
+from alarmbench.model.output import Series
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +50,10 @@ class Timeline:
         first = self._first_from(series, start - self.window + 1)
         return first, np.where(end > start, self._first_from(series, end), first)
 
+    def holding(self, series: Ints, first: Ints, last: Ints) -> tuple[Ints, Ints]:
+        """The span of windows into which the rows from one time to another have gone."""
+        return self._first_from(series, first + 1) - 1, self._first_from(series, last + 1)
+
     def _first_from(self, series: Ints, instant: Ints) -> Ints:
         """A binary search in every series at once."""
         low, high = self.bounds[series], self.bounds[series + 1]
@@ -60,52 +62,3 @@ class Timeline:
             before = is_open & (self.time.take(middle, mode="clip") < instant)
             low, high = np.where(before, middle + 1, low), np.where(before, high, middle)
         return low
-
-
-@dataclass(frozen=True, eq=False)
-class Track:
-    """One detector's output on one signal, aligned with a timeline."""
-
-    timeline: Timeline
-    score: Floats | None
-    flag: Bools | None  # None where a threshold decides
-    decided_at: Ints | None = None
-    label: Bools | None = None
-
-    def binned(self, window: int) -> "Track":
-        """The rows on a grid of longer windows that starts at the Unix epoch."""
-        return self.merged(self.timeline.time // window * window, window)
-
-    def merged(self, time: Ints, window: int) -> "Track":
-        """Rows of one series and time as one window: the highest score, any flag."""
-        line = self.timeline
-        firsts = np.flatnonzero(~line.continues_series | np.append(True, time[1:] != time[:-1]))
-        if len(firsts) == len(line):
-            return replace(self, timeline=replace(line, time=time, window=window))
-        score = None if self.score is None else np.fmax.reduceat(self.score, firsts)
-        flag = None if self.flag is None else np.logical_or.reduceat(self.flag, firsts)
-        return Track(
-            replace(line, bounds=firsts.searchsorted(line.bounds), time=time[firsts], window=window),
-            score,
-            flag,
-            self._decisive_times(firsts, score, time + window),
-            None if self.label is None else np.logical_or.reduceat(self.label, firsts),
-        )
-
-    def _decisive_times(self, firsts: Ints, highest: Floats | None, ends: Ints) -> Ints | None:
-        """A merged window was decided with its first flag, or else with its highest score."""
-        if self.decided_at is None:
-            return None
-        decisive = self.flag
-        if decisive is None and highest is not None:
-            decisive = np.repeat(highest, np.diff(firsts, append=len(ends))) == np.asarray(self.score)
-        decided = np.where(self.decided_at == NO_TIME, ends, self.decided_at)
-        return np.minimum.reduceat(np.where(np.asarray(decisive), decided, NEVER), firsts)
-
-    def decision_times(self, rows: Ints) -> Ints:
-        ends = self.timeline.time[rows] + self.timeline.window
-        return (
-            ends
-            if self.decided_at is None
-            else np.where(self.decided_at[rows] == NO_TIME, ends, self.decided_at[rows])
-        )

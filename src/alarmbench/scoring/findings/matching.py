@@ -1,0 +1,141 @@
+"""Findings on labels and series that fail to meet. Each would silently move every figure."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
+
+from alarmbench.model.output import Series
+from alarmbench.model.source import Source
+from alarmbench.model.truth import GroundTruth, Place
+from alarmbench.model.words import listing, quoted
+from alarmbench.scoring.findings.catalog import finding
+from alarmbench.scoring.labels.reach import Matcher, is_on
+from alarmbench.scoring.results import Finding
+
+_RESPELL = "Spell them as the output does. If the detector does not watch them, their events count as missed."
+
+
+def on_matching(
+    truth: GroundTruth, matchers: Sequence[Matcher], output: Source, labels: Source | None
+) -> Iterator[Finding]:
+    places = list({(place.signal, *place.dimensions.items()): place for place in truth.places}.values())
+    yield from _unknown_signals(places, [matcher.signal for matcher in matchers])
+    yield from _unknown_values(places, matchers)
+    yield from _twins(places, matchers)
+    yield from _unmapped_columns(sorted(truth.dimensions), matchers, output, labels)
+    for matcher in matchers:
+        if len(matcher.shapes) > 1 and truth.events:
+            kinds = "; ".join(listing(shape) or "none" for shape in matcher.shapes[:4])
+            message = (
+                f"The series differ in their dimensions ({kinds}). "
+                "One that lacks a dimension is labelled by the events on all its values."
+            )
+            yield finding(
+                "mixed-grain", matcher.signal, message, "If the empty cells are an accident, fill them."
+            )
+
+
+def _unknown_signals(places: Sequence[Place], signals: Sequence[str]) -> Iterator[Finding]:
+    unknown = {
+        place.signal
+        for place in places
+        if place.signal and not any(is_on(place, signal) for signal in signals)
+    }
+    if unknown:
+        yield finding(
+            "unmatched-labels",
+            None,
+            f"The output has no signal {_with_nearest(sorted(unknown), signals)}.",
+            _RESPELL,
+        )
+
+
+def _is_matched(place: Place, matcher: Matcher) -> bool:
+    """A series without dimensions agrees with any spelling, so it counts only where there is no other."""
+    if not place.dimensions or not matcher.values:
+        return True
+    return any(matcher.series[number].dimensions for number in matcher.agreeing(place)[:2].tolist())
+
+
+def _unknown_values(places: Sequence[Place], matchers: Sequence[Matcher]) -> Iterator[Finding]:
+    for signal in sorted({place.signal for place in places}, key=str):
+        own = [matcher for matcher in matchers if is_on(Place(signal=signal), matcher.signal)]
+        lost = [
+            place
+            for place in places
+            if place.signal == signal and not any(_is_matched(place, one) for one in own)
+        ]
+        if own and lost:
+            wanted = sorted(Series("", tuple(place.dimensions.items())).place for place in lost)
+            known = [series.place for matcher in own for series in matcher.series if series.dimensions]
+            where = signal if signal == own[0].signal else None
+            yield finding(
+                "unmatched-labels", where, f"No series has {_with_nearest(wanted, known)}.", _RESPELL
+            )
+
+
+def _twins(places: Sequence[Place], matchers: Sequence[Matcher]) -> Iterator[Finding]:
+    """Beside an alarm list, a misspelt label becomes a silent series of its own."""
+    labelled = {pair for place in places for pair in (("signal", place.signal), *place.dimensions.items())}
+    present = {("signal", one.signal) for one in matchers}
+    present |= {(key, value) for one in matchers for key, values in one.values.items() for value in values}
+    spellings: dict[tuple[str, str], list[str]] = {}
+    for key, value in sorted(present):
+        spellings.setdefault(
+            (key, "".join(filter(str.isalpha, value.casefold())) + _digits(value)), []
+        ).append(value)
+    twins = [
+        f"{key} {listing(list(map(quoted, values)))}"
+        for (key, _), values in spellings.items()
+        if {(key, value) in labelled for value in values} == {True, False}
+    ]
+    if twins:
+        message = (
+            f"Labels and output spell a name in two ways, which count as different: {'; '.join(twins[:3])}."
+        )
+        yield finding("unmatched-labels", None, message, "If they are one, spell them alike.")
+
+
+def _digits(value: str) -> str:
+    """Keeps 1/11 and 11/1 apart."""
+    return " ".join(re.findall(r"\d+", value))
+
+
+def _unmapped_columns(
+    keys: Sequence[str], matchers: Sequence[Matcher], output: Source, labels: Source | None
+) -> Iterator[Finding]:
+    if keys and output.ignored_columns and not any(matcher.values for matcher in matchers):
+        message = (
+            f"The ground truth names {listing(keys)}, but the output has no such column, "
+            "so a flag anywhere counts. "
+            f"Its ignored columns are {listing(output.ignored_columns)}."
+        )
+        yield finding(
+            "unmatched-labels",
+            None,
+            message,
+            f"If one of them is the {keys[0]}, add --column {keys[0]}=NAME.",
+        )
+    for column, values in labels.ignored_values.items() if labels else ():
+        alike = {
+            key
+            for one in matchers
+            for key, known in one.values.items()
+            if key not in keys and known.keys() & values
+        }
+        for key in sorted(alike):
+            message = (
+                f"The ground truth's column {column} holds values of the output's {key}, but was ignored, "
+                f"so a flag on any {key} counts."
+            )
+            yield finding("unmatched-labels", None, message, f"Map them with --column {column}={key}.")
+
+
+def _with_nearest(names: Sequence[str], known: Iterable[str]) -> str:
+    spellings = {name.casefold()[:200]: name for name in known}
+
+    def described(name: str) -> str:
+        nearest = get_close_matches(name.casefold()[:200], spellings, n=2, cutoff=0)
+        return f"{quoted(name)} (nearest: {', '.join(quoted(spellings[one]) for one in nearest)})"
+
+    return "; ".join(map(described, names[:3])) + (f"; nor {len(names) - 3:,} more" if len(names) > 3 else "")
