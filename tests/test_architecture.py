@@ -3,7 +3,7 @@ import inspect
 from pathlib import Path
 
 import alarmbench
-from alarmbench.cli.score import score as command
+from alarmbench.cli.score_command import score as command
 
 SOURCE = Path(alarmbench.__file__).parent
 MAY_IMPORT = {

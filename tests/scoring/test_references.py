@@ -34,7 +34,7 @@ def test_leaf7_is_explained_on_one_screen(leaf7):
     assert "(AUC-ROC 1.00), yet F1 is 0.19. Normal scores drift away from the baseline" in screen
     assert "4 series scored 1 or more, which lifts the p99 threshold to 1" in screen
     assert "flagging everything already gives F1 0.94" in screen
-    assert "(bgp): It cannot name the" in screen
+    assert "(bgp): It cannot name the interface" in screen
     assert len(str(leaf7).splitlines()) <= 36
 
 

@@ -1,6 +1,7 @@
 """The result that the public functions return."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +30,10 @@ class Report:
 
         return as_text(score_summary(self._evaluation.report))
 
-    def __rich__(self) -> object:
+    def __rich_console__(self, console: Any, options: object) -> Iterator[object]:
         from alarmbench.report.terminal import score_summary
 
-        return score_summary(self._evaluation.report)
+        yield score_summary(self._evaluation.report, console)
 
     def __repr__(self) -> str:
         return f"<alarmbench.Report: {self._evaluation.report.conclusion}>"

@@ -3,9 +3,9 @@
 import click
 
 from alarmbench._version import __version__
-from alarmbench.cli.demo import demo
-from alarmbench.cli.nab import nab
-from alarmbench.cli.score import score
+from alarmbench.cli.demo_command import demo
+from alarmbench.cli.nab_command import nab
+from alarmbench.cli.score_command import score
 from alarmbench.cli.shell import Commands
 
 

@@ -21,7 +21,7 @@ from alarmbench.model.words import quoted
 _EARLIEST, _LATEST = -70 * YEAR, 230 * YEAR
 _STRAY_YEARS = 20
 _SPELL_IT = "Write date and time in one cell, like 2026-03-01T10:00:00Z, or as Unix time"
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?(Z|[+-]\d\d:?\d\d)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?")
 _ROUNDED = r"^\d[.,]\d{1,5}E\+(09|1\d)$"
 # YYYYMMDD, with hh, hhmm or hhmmss or not, are dates, although they look like numbers.
 _COMPACT = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){0,2})?$"
@@ -87,8 +87,8 @@ class _Cells:
     def _from_text(self, text: pl.Series) -> tuple[pl.Series, Clock]:
         # Polars reads the commonest spellings far faster than `_from_spellings` does.
         if shape := _ISO.fullmatch(text.drop_nulls()[0]):
-            for fraction in ("", "%.f"):
-                pattern = f"%Y-%m-%d{shape[1]}%H:%M:%S{fraction}{'%#z' if shape[2] else ''}"
+            for fraction in ("%.f",) if shape[2] else ("", "%.f"):
+                pattern = f"%Y-%m-%d{shape[1]}%H:%M:%S{fraction}{'%#z' if shape[3] else ''}"
                 moments = text.str.to_datetime(pattern, time_unit="us", strict=False)
                 if moments.null_count() == text.null_count():
                     return self._from_datetimes(moments)

@@ -17,7 +17,7 @@ from alarmbench.scoring.nab import NabReport
 
 MOST_BYTES = 10_000_000
 _MOST_CHARACTERS = 700
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|&~$@#!]|(?<!\w)_|_(?!\w)|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]")
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|&~$@#!]|(?<!\w)_|_(?!\w)|:(?=//)|(?<=www)\.")
 
 
 def _plain(value: object) -> object:

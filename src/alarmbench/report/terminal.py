@@ -19,7 +19,6 @@ from alarmbench.scoring.results import ScoreReport
 _MOST_DETECTORS = 4
 _MOST_ROWS = 12
 _MOST_FINDINGS = 6
-_MOST_OF_A_KIND = 3
 
 
 def _text(text: str, style: str = "") -> Text:
@@ -27,9 +26,7 @@ def _text(text: str, style: str = "") -> Text:
 
 
 def _table(header: list[str], rows: list[list[str | Cell]]) -> Table:
-    table = Table(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), collapse_padding=True
-    )
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
     for name in header:
         table.add_column(_text(name), overflow="fold")
     for row in rows:
@@ -40,12 +37,17 @@ def _table(header: list[str], rows: list[list[str | Cell]]) -> Table:
     return table
 
 
-def score_summary(report: ScoreReport) -> RenderableType:
+def score_summary(report: ScoreReport, console: Console | None = None) -> RenderableType:
+    """On a terminal, findings give way until the conclusion stays in view."""
     parts: list[RenderableType] = [_text(report.conclusion, "bold"), _text(digest.scope(report), "dim"), ""]
     for name, detector in list(report.detectors.items())[:_MOST_DETECTORS]:
         parts.append(_text(f"{clip(name, 40)}: ", "cyan") + _text(detector.conclusion))
-    parts += ["", *_figures(report), "", *_findings(report), _text(digest.conformance_tally(report), "dim")]
-    return Group(*parts)
+    parts += ["", *_figures(report), ""]
+    for most in range(_MOST_FINDINGS, 0, -1):
+        summary = Group(*parts, *_findings(report, most), _text(digest.conformance_tally(report), "dim"))
+        if not console or not console.is_terminal or len(console.render_lines(summary)) <= console.height - 2:
+            break
+    return summary
 
 
 def _figures(report: ScoreReport) -> list[RenderableType]:
@@ -81,9 +83,9 @@ def _figures(report: ScoreReport) -> list[RenderableType]:
     return [_table(header, rows), _text(" ".join(notes), "dim"), *map(_text, asked)]
 
 
-def _findings(report: ScoreReport) -> list[RenderableType]:
+def _findings(report: ScoreReport, most: int) -> list[RenderableType]:
     remarks = digest.remarks(report)
-    chosen = _most_telling(remarks)
+    chosen = _most_telling(remarks, most)
     lines: list[RenderableType] = []
     for finding, subject in chosen:
         code = _text(finding.code, "yellow" if finding.level == "warning" else "blue")
@@ -99,7 +101,7 @@ def _findings(report: ScoreReport) -> list[RenderableType]:
     return lines
 
 
-def _most_telling(remarks: list[Remark]) -> list[Remark]:
+def _most_telling(remarks: list[Remark], most: int) -> list[Remark]:
     """No one kind fills the screen, and the conclusion has already spoken of too few events."""
     seen: Counter[str] = Counter()
     priority = {}
@@ -108,9 +110,9 @@ def _most_telling(remarks: list[Remark]) -> list[Remark]:
         seen[code] += 1
         priority[remark] = (
             remark.finding.level != "warning",
-            code == "few-events" or seen[code] > _MOST_OF_A_KIND,
+            code == "few-events" or seen[code] > max(most // 2, 1),
         )
-    chosen = set(sorted(remarks, key=priority.__getitem__)[:_MOST_FINDINGS])
+    chosen = set(sorted(remarks, key=priority.__getitem__)[:most])
     return [remark for remark in remarks if remark in chosen]
 
 

@@ -58,7 +58,7 @@ def _spread(values: list[float | None]) -> str:
 
 
 def detector_conclusion(
-    signals: Mapping[str, SignalResult], events: Detections, false_alarms_per_day: float
+    signals: Mapping[str, SignalResult], events: Detections, false_alarms_per_day: float, within: int | None
 ) -> str:
     """The detection rate never stands without precision and AUC-ROC (draft §3.3)."""
     results, verdict = signals.values(), f"It {_verdicts(signals)}."
@@ -72,7 +72,10 @@ def detector_conclusion(
         qualifiers += f", AUC-ROC {_spread([result.auc_roc.value for result in results])}"
     else:
         qualifiers += f", {percent(max(result.flagged_fraction for result in results))} of windows flagged"
-    soon = f" (median latency {duration(events.latency.median)})" if events.latency else ""
+    timing = [f"median latency {duration(events.latency.median)}"] if events.latency else []
+    if within and events.within and events.detected:
+        timing.append(f"{events.within.count:,} within {duration(within / SECOND)}")
+    soon = f" ({', '.join(timing)})" if timing else ""
     return (
         f"{verdict} It detects {events.detected:,} of {plural(events.total, 'event')}{soon} with {alarms}; "
         f"{qualifiers}."

@@ -89,7 +89,7 @@ def _detector(
     events = referee.event_level([scored.hits for scored in signals.values()])
     per_day = sum(result.false_alarms_per_day.value or 0.0 for result in results.values())
     return DetectorResult(
-        conclusion=conclusion.detector_conclusion(results, events, per_day),
+        conclusion=conclusion.detector_conclusion(results, events, per_day, setup.settings.within),
         input=Input(
             source=output.source.name,
             kind="alarms" if output.is_alarms else "windows",
@@ -134,7 +134,9 @@ def _on_detector(output: DetectorOutput, signals: Mapping[str, Scored], setup: S
     for signal, scored in signals.items():
         yield from inputs.on_rows(signal, output, setup.entries[output.name][signal])
         yield from figures.on_ranking(signal, scored.result)
-        yield from figures.on_detections(signal, scored.result)
+        yield from figures.on_detections(
+            signal, scored.result, scored.labeled.matcher.lacking(setup.events.truth.places)
+        )
         yield from threshold.on_operating_point(signal, scored)
         yield from threshold.on_selection(signal, scored)
         yield from clock.on_shift(signal, scored)

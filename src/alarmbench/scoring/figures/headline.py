@@ -80,8 +80,9 @@ class Evidence:
         whole = tally.ranking()
         blocks = zip(self.scores.positives, self.scores.negatives, strict=True)
         filled = [block for block in blocks if any(map(len, block))]
-        with ThreadPoolExecutor(_THREADS if len(tally.levels) > _WORTH_THREADS else 1) as threads:
-            left_out = list(threads.map(lambda block: tally.without(*block).ranking(), filled))
+        with ThreadPoolExecutor(_THREADS) as threads:
+            each = threads.map if len(tally.levels) > _WORTH_THREADS else map
+            left_out = list(each(lambda block: tally.without(*block).ranking(), filled))
         return (
             proportion(whole.auc_roc, [areas.auc_roc for areas in left_out], self.event_blocks),
             proportion(whole.pr_auc, [areas.pr_auc for areas in left_out], self.event_blocks),

@@ -73,7 +73,8 @@ def on_ranking(signal: str, result: SignalResult) -> Iterator[Finding]:
         )
 
 
-def on_detections(signal: str, result: SignalResult) -> Iterator[Finding]:
+def on_detections(signal: str, result: SignalResult, unnamed: list[str]) -> Iterator[Finding]:
+    """`unnamed` holds the labels' dimensions that some series of the signal lack."""
     episodes = result.episodes
     if episodes.already_firing:
         message = (
@@ -85,7 +86,7 @@ def on_detections(signal: str, result: SignalResult) -> Iterator[Finding]:
         yield finding("already-firing", signal, message, remedy)
     if episodes.coarse:
         message = (
-            "It cannot name the affected place: "
+            "It cannot name the {listing(unnamed, last='or')}: "
             f"{len(episodes.coarse):,} of {plural(episodes.detected, 'detection')} "
             "came only from series coarser than the labels. They count, but do not localize."
         )

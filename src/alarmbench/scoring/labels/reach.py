@@ -51,6 +51,11 @@ class Matcher:
             self._known[shared] = np.flatnonzero(agrees)
         return self._known[shared]
 
+    def lacking(self, places: Sequence[Place]) -> list[str]:
+        """The keys that labels on this signal name and some series do not."""
+        keys = {key for place in places if is_on(place, self.signal) for key in place.dimensions}
+        return sorted(key for key in keys if any(key not in shape for shape in self.shapes))
+
     def exactly(self, place: Place) -> Ints:
         number = self._numbers.get(tuple(place.dimensions.items()))
         return (

@@ -1,0 +1,53 @@
+"""The docs' examples run, and their lists are complete."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import alarmbench
+from alarmbench.cli import main
+from alarmbench.scoring.conformance.table import DECLARABLE
+from alarmbench.scoring.findings.catalog import CATALOG
+
+ROOT = Path(__file__).parents[1]
+
+
+def page(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def blocks(name, language):
+    return re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL)
+
+
+def test_the_readmes_examples_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (command,) = re.findall(r"^    alarmbench (.*)", page("README.md"), re.MULTILINE)
+    for arguments in ("demo --out out/demo", command):
+        assert CliRunner().invoke(main, shlex.split(arguments)).exit_code == 0
+    exec(*blocks("README.md", "python"), {})
+    assert capsys.readouterr().out.startswith("good works on every signal.")
+
+
+@pytest.mark.parametrize("number", [0, 1])
+def test_the_example_files_are_read(save, number):
+    output, truth = (
+        save("a.csv", blocks("docs/inputs.md", "csv")[number]),
+        save("t.yaml", *blocks("docs/inputs.md", "yaml")),
+    )
+    options = [{"threshold": 1}, {"from_": "2026-03-01 10:00", "to": "2026-03-01 11:00"}][number]
+    assert alarmbench.score(output, truth, **options).to_dict()["detectors"]["a"]["events"][
+        "latency_seconds"
+    ] == {"cut-1": 60}
+
+
+def test_every_finding_option_and_declaration_is_documented():
+    assert re.findall(r"^\| `([a-z-]+)` \|", page("docs/findings.md"), re.MULTILINE) == list(CATALOG)
+    documented = set(re.findall(r"`(--[a-z-]+)", page("docs/commands.md")))
+    assert documented >= {
+        option for parameter in main.commands["score"].params for option in parameter.opts
+    } - {"outputs"}
+    assert re.findall(r"`([a-z-]+)`", page("docs/report.md").partition("The ids are")[2]) == DECLARABLE
