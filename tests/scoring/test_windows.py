@@ -73,10 +73,12 @@ def test_alarms_need_the_watched_time():
         score(alarms(span(1, 2)), events((1, 2)), from_=at(0))
 
 
-def test_a_grid_since_1970_is_refused():
+def test_a_huge_grid_is_refused():
     listed = alarms(span(1, 2, node="a"), span(1, 2, node="b"))
     with pytest.raises(InputError, match="limit of 50,000,000 windows"):
-        score(listed, events((1, 2)), from_=0, to=at(60), dimensions=["node"])
+        score(listed, events((1, 2)), window="1ms", from_=at(0), to=at(1000))
+    with pytest.raises(InputError, match="more than 20 years"):
+        score(listed, events((1, 2)), from_=0, to=at(60))
 
 
 def test_an_empty_list_is_a_detector_that_never_fired():

@@ -12,11 +12,11 @@ import polars as pl
 from alarmbench.formats.calendar import DATE_ORDERS, fixed_offset
 from alarmbench.formats.columns import normal
 from alarmbench.formats.durations import parse_duration
-from alarmbench.formats.times import TimeRules, parse_times
+from alarmbench.formats.times import STRAY_YEARS, TimeRules, parse_times
 from alarmbench.metrics.volumes import MAX_BUFFER
 from alarmbench.model.errors import refusal
 from alarmbench.model.settings import ThresholdRule
-from alarmbench.model.time import to_datetime
+from alarmbench.model.time import YEAR, to_datetime
 from alarmbench.model.truth import Baseline
 from alarmbench.model.words import listing, quoted
 
@@ -61,6 +61,8 @@ def span(start: Time | None, end: Time | None, rules: TimeRules) -> tuple[int | 
     first, last = instant("--from", start, rules), instant("--to", end, rules)
     if first is not None and last is not None and last <= first:
         raise refusal("--to", "it does not lie after --from", "Correct the times")
+    if first is not None and last is not None and last - first > STRAY_YEARS * YEAR:
+        raise refusal("--from", f"it lies more than {STRAY_YEARS} years before --to", "Correct the times")
     return first, last
 
 

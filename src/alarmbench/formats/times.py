@@ -19,7 +19,7 @@ from alarmbench.model.time import DAY, YEAR, iso
 from alarmbench.model.words import quoted
 
 _EARLIEST, _LATEST = -70 * YEAR, 230 * YEAR
-_STRAY_YEARS = 20
+STRAY_YEARS = 20
 _SPELL_IT = "Write date and time in one cell, like 2026-03-01T10:00:00Z, or as Unix time"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?")
 _ROUNDED = r"^\d[.,]\d{1,5}E\+(09|1\d)$"
@@ -51,13 +51,13 @@ def parse_times(
 def _refuse_strays(instants: pl.Series, where: Callable[[int], str]) -> None:
     """A placeholder such as 0 must not stretch an evaluation over decades."""
     low, high = instants.min(), instants.max()
-    if not isinstance(low, int) or not isinstance(high, int) or high - low <= _STRAY_YEARS * YEAR:
+    if not isinstance(low, int) or not isinstance(high, int) or high - low <= STRAY_YEARS * YEAR:
         return
     ordered = np.sort(instants.drop_nulls().to_numpy())
     widest = int(np.diff(ordered).argmax())
-    if ordered[widest + 1] - ordered[widest] > _STRAY_YEARS * YEAR:
+    if ordered[widest + 1] - ordered[widest] > STRAY_YEARS * YEAR:
         stray = low if widest + 1 <= len(ordered) / 2 else high
-        cause = f"the time {iso(stray)} lies more than {_STRAY_YEARS} years from the others"
+        cause = f"the time {iso(stray)} lies more than {STRAY_YEARS} years from the others"
         raise refusal(where(int((instants == stray).arg_true()[0])), cause, "Correct or remove it")
 
 

@@ -2,11 +2,14 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from alarmbench.metrics.inputs import Bools, Floats, Ints, checked
+
+_RUN = 2048
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,11 @@ def _positions(scores: Floats, levels: Floats) -> tuple[Ints, Ints]:
 
 def _search(among: Floats, wanted: Floats) -> tuple[Ints, Ints]:
     """Both sides of `searchsorted`. Only ties are searched twice."""
-    left = among.searchsorted(wanted)
+    left = np.empty(len(wanted), dtype=np.int64)
+    # Both are sorted, so each run of wanted scores searches a stretch short enough to stay in the cache.
+    edges = [*among.searchsorted(wanted[::_RUN]).tolist(), len(among)]
+    for first, (low, high) in zip(range(0, len(wanted), _RUN), pairwise(edges), strict=True):
+        left[first : first + _RUN] = low + among[low:high].searchsorted(wanted[first : first + _RUN])
     tied = np.flatnonzero(among.take(left, mode="clip") == wanted)
     if not len(tied):
         return left, left

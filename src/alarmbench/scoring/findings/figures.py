@@ -86,7 +86,7 @@ def on_detections(signal: str, result: SignalResult, unnamed: list[str]) -> Iter
         yield finding("already-firing", signal, message, remedy)
     if episodes.coarse:
         message = (
-            "It cannot name the {listing(unnamed, last='or')}: "
+            f"It cannot name the {listing(unnamed, last='or')}: "
             f"{len(episodes.coarse):,} of {plural(episodes.detected, 'detection')} "
             "came only from series coarser than the labels. They count, but do not localize."
         )
