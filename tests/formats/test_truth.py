@@ -119,7 +119,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
         ("t.yaml", BOMB, "limit of 5,000,000 values"),
         ("t.json", "[" * 100_000, "nested more than 32"),
         ("t.json", "[]", "no list of events"),
-        ("t.json", '{"events": [],\n}', "line 2: not valid JSON"),
+        ("t.json", '{"events": []\n]', "line 2: not valid JSON"),
         ("t.json", json.dumps(events((1, 2), (5, 4)), indent=1), "line 7: the event ends before it starts"),
         ("t.json", json.dumps(events(span(1, 2, id="a"), span(3, 4, id="a"))), "two events have the id 'a'"),
         ("t.json", json.dumps(events((1, 2), baseline=span(3, 3))), "baseline does not end after"),
