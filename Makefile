@@ -16,6 +16,7 @@ benchmarks: .venv/installed-dev
 	$(BIN)/pip install --quiet --no-deps vus==0.0.6 tqdm
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/intervals.py
+	$(BIN)/python benchmarks/verdicts.py
 
 schemas: .venv/installed
 	$(BIN)/python -m alarmbench.report.schemas schemas

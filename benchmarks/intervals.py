@@ -38,15 +38,20 @@ def true_figures():
     }
 
 
-def trial(events, seed):
-    random = np.random.default_rng([events, seed])
+def simulated(random, events, lift):
+    """One detector's output, and the ground truth."""
     shocks = random.normal(size=events * RUN + 100)
     scores = signal.lfilter([np.sqrt(1 - MEMORY**2)], [1, -MEMORY], shocks)[100:]
     onsets = RUN * np.arange(events) + (RUN - EVENT) // 2
     for onset in onsets:
-        scores[onset : onset + EVENT] += random.normal(LIFT, LIFT_DEVIATION)
+        scores[onset : onset + EVENT] += random.normal(lift, LIFT_DEVIATION)
     output = pl.DataFrame({"time": 60 * np.arange(len(scores)), "score": scores})
     truth = {"events": [{"start": 60 * onset, "end": 60 * (onset + EVENT)} for onset in onsets.tolist()]}
+    return output, truth
+
+
+def trial(events, seed):
+    output, truth = simulated(np.random.default_rng([events, seed]), events, LIFT)
     figures = alarmbench.score(output, truth, threshold=THRESHOLD).to_dict()["detectors"]["detector"]
     return figures["signals"]["default"], any(
         found["code"] == "clock-offset" for found in figures["findings"]

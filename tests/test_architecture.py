@@ -3,7 +3,7 @@ import inspect
 from pathlib import Path
 
 import alarmbench
-from alarmbench.cli.score_command import score as command
+from alarmbench.cli.evaluation_commands import score as command
 
 SOURCE = Path(alarmbench.__file__).parent
 MAY_IMPORT = {
@@ -28,5 +28,10 @@ def test_imports_run_one_way():
 
 
 def test_the_function_takes_every_option_of_the_command():
-    options = {parameter.name for parameter in command.params} - {"outputs", "out", "as_json"}
+    options = {parameter.name for parameter in command.params} - {
+        "outputs",
+        "out",
+        "junit",
+        "as_json",
+    }
     assert options == set(inspect.signature(alarmbench.score).parameters) - {"output"}

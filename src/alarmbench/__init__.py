@@ -8,13 +8,17 @@ from alarmbench.model.errors import InputError
 
 if TYPE_CHECKING:
     from alarmbench import metrics
-    from alarmbench.api.evaluation import score
+    from alarmbench.api.evaluation import compare, score
     from alarmbench.api.reports import Report
 
-__all__ = ["InputError", "Report", "__version__", "metrics", "score"]
+__all__ = ["InputError", "Report", "__version__", "compare", "metrics", "score"]
 
 # Imported on first use, so that `alarmbench --help` loads no numeric library.
-_HOMES = {"score": "alarmbench.api.evaluation", "Report": "alarmbench.api.reports"}
+_HOMES = {
+    "compare": "alarmbench.api.evaluation",
+    "score": "alarmbench.api.evaluation",
+    "Report": "alarmbench.api.reports",
+}
 
 
 def __getattr__(name: str) -> object:

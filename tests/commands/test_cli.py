@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 from builders import at, campaign, windows
@@ -21,7 +22,7 @@ def folder(save, tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("command", [[], ["score"], ["nab"], ["demo"]])
+@pytest.mark.parametrize("command", [[], ["score"], ["compare"], ["nab"], ["demo"]])
 def test_help_imports_no_heavy_library(command):
     shown = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "alarmbench", *command, "--help"],
@@ -100,3 +101,28 @@ def test_bad_input_exits_2_with_one_message_and_no_report(folder, arguments, mes
     assert message in shown.stderr
     assert "Traceback" not in shown.stderr
     assert not (folder / "out").exists()
+
+
+@pytest.mark.parametrize(("after", "status"), [("rule.csv", 0), ("silent.csv", 1)])
+def test_compare_gates_a_build_and_still_writes_its_reports(folder, save, after, status):
+    save("silent.csv", windows(campaign()[0], flag=[0] * 1800).write_csv())
+    options = [
+        "--require",
+        "not-worse",
+        "--require",
+        "auc_roc>=0.9",
+        "--junit",
+        "ci/junit.xml",
+        "--out",
+        "out",
+    ]
+    shown = run("compare", "rule.csv", after, "--truth", "truth.json", *options, cwd=folder)
+    assert (shown.returncode, shown.stderr) == (status, "")
+    assert f"{'FAILED' if status else 'passed'} not-worse" in shown.stdout
+    suite = ElementTree.parse(folder / "ci/junit.xml").find("testsuite")
+    assert (suite.get("tests"), suite.get("failures"), len(suite.findall("testcase/failure"))) == (
+        "2",
+        str(status),
+        status,
+    )
+    assert "## Change from" in (folder / "out/report.md").read_text()

@@ -127,15 +127,12 @@ def test_an_open_alarm_is_closed_only_on_request():
     assert figures(listed, events((50, 60)), close_at=at(60), **HOUR)["recall"]["value"] == 1
 
 
-def test_alarm_lists_of_different_grain_are_refused_until_made_alike():
-    lists, truth = (
-        [alarms(span(2, 5, node="a")), alarms(span(2, 5, node="a", port="1"))],
-        events(span(2, 5, symptoms=[symptom(node="a", port="1")])),
-    )
-    with pytest.raises(InputError, match=r"only one of them has port.*--ignore-dimension"):
-        score(lists, truth, **HOUR)
-    detectors = report(lists, truth, ignore_dimensions="port", **HOUR)["detectors"].values()
-    assert [one["signals"]["default"]["f1"]["value"] for one in detectors] == [1, 1]
+def test_alarm_lists_of_different_grain_meet_at_the_coarser():
+    lists = [alarms(span(2, 5, node="a")), alarms(span(2, 5, signal="flows", node="a", port="1"))]
+    truth = events(span(2, 5, symptoms=[symptom("flows", node="a", port="1")]))
+    coarse, fine = report(lists, truth, **HOUR)["detectors"].values()
+    assert [one["signals"]["flows"]["f1"]["value"] for one in (coarse, fine)] == [1, 1]
+    assert "merged-series" in {found["code"] for found in fine["findings"]}
 
 
 def test_alarm_scores_have_no_percentile():

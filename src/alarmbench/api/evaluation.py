@@ -1,11 +1,11 @@
-"""`alarmbench.score`."""
+"""`alarmbench.score` and `alarmbench.compare`."""
 
 from collections.abc import Iterable, Mapping
 from datetime import tzinfo
-from typing import Literal
+from typing import Any, Literal
 
 from alarmbench.api import options
-from alarmbench.api.inputs import Outputs, Truth, read_inputs
+from alarmbench.api.inputs import Outputs, Truth, before_and_after, read_inputs
 from alarmbench.api.options import Duration, Period, Time
 from alarmbench.api.reports import Report
 from alarmbench.formats.calendar import DateOrder
@@ -14,6 +14,7 @@ from alarmbench.formats.tables import Tabular
 from alarmbench.model.errors import refusal
 from alarmbench.model.settings import Cooldown, Labeling, Settings
 from alarmbench.scoring.engine import evaluate
+from alarmbench.scoring.judgement import compared, gated
 
 
 def score(
@@ -44,6 +45,8 @@ def score(
     timezone: str | tzinfo | None = None,
     date_order: DateOrder | None = None,
     close_at: Time | None = None,
+    fill_missing: bool = False,
+    require: str | Iterable[str] = (),
 ) -> Report:
     """Evaluate one or several detectors' output against ground truth.
 
@@ -77,6 +80,7 @@ def score(
         vus_buffer=options.vus_buffer(vus, vus_buffer),
         pool=pool,
         separate_timelines=separate_timelines,
+        fill_missing=fill_missing,
         declarations=dict(declare or {}),
     )
     reading = Reading(
@@ -87,9 +91,28 @@ def score(
         ignored_dimensions=options.names(ignore_dimensions),
         close_at=options.instant("--close-at", close_at, times),
     )
+    rules = options.rules(require)
     inputs = read_inputs(output, truth, inventory, options.baselines(baseline, times), reading)
     if settings.threshold and all(one.score is None for one in inputs.outputs):
         raise refusal(
             "--threshold", "no output has scores to apply it to", "Leave it out, so that the flags decide"
         )
-    return Report(evaluate(inputs, settings))
+    return Report(gated(evaluate(inputs, settings), rules))
+
+
+def compare(
+    before: Tabular,
+    after: Tabular,
+    truth: Truth | None = None,
+    *,
+    require: str | Iterable[str] = (),
+    **keywords: Any,
+) -> Report:
+    """Score two detectors on one evaluated set, and test whether AFTER is better than BEFORE.
+
+    The keywords are those of `score`. `to_dict()["verdict"]` is better, worse, mixed or inconclusive,
+    and `passed` says whether the rules in `require` hold.
+    """
+    rules = options.rules(require)
+    scored = score(before_and_after(before, after), truth, **keywords)
+    return Report(gated(compared(scored._evaluation), rules))

@@ -16,6 +16,7 @@ from alarmbench.formats.text import extension
 from alarmbench.formats.truth import truth_from_document
 from alarmbench.formats.truth_table import truth_from_table
 from alarmbench.model.errors import refusal
+from alarmbench.model.output import DetectorOutput
 from alarmbench.model.source import Source
 from alarmbench.model.truth import Baseline, GroundTruth
 from alarmbench.model.words import listing, quoted
@@ -24,6 +25,7 @@ from alarmbench.scoring.preparation import Inputs
 Outputs: TypeAlias = Tabular | Sequence[Tabular] | Mapping[str, Tabular]
 Truth: TypeAlias = Tabular | Mapping[str, Any]
 
+_ROLES = ("before", "after")
 _EXTENSIONS = {".gz", ".csv", ".tsv", ".txt", ".parquet", ".pq", ".jsonl", ".ndjson", ".json"}
 
 
@@ -67,10 +69,22 @@ def read_inputs(
             inventory, {column for table in alarm_lists for column in further_columns(table)}, reading
         )
         named |= {key for series in watched for key, _ in series.dimensions}
-    read = [
-        read_output(name, table, named, reading, use_labels=truth is None) for name, table in tables.items()
+    read: dict[str, DetectorOutput] = {}
+    for name in sorted(tables, key=lambda name: lists_alarms(tables[name])):
+        # Alarms cannot show which columns tell series apart, so they follow the outputs with rows.
+        shown = {key for output in read.values() for key in output.dimensions if lists_alarms(tables[name])}
+        read[name] = read_output(name, tables[name], named | shown, reading, use_labels=truth is None)
+    return Inputs([read[name] for name in tables], ground, source, watched)
+
+
+def before_and_after(before: Tabular, after: Tabular) -> dict[str, Tabular]:
+    """Named as in `score`, unless that would not tell them apart."""
+    pairs = _default_names([before, after])
+    names = [
+        name if isinstance(given, str | os.PathLike) else role
+        for (name, given), role in zip(pairs, _ROLES, strict=True)
     ]
-    return Inputs(read, ground, source, watched)
+    return dict(zip(names if len(set(names)) == 2 else _ROLES, (given for _, given in pairs), strict=True))
 
 
 def _require_named_columns(tables: Mapping[str, Table], reading: Reading) -> None:

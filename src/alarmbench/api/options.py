@@ -15,14 +15,16 @@ from alarmbench.formats.durations import parse_duration
 from alarmbench.formats.times import STRAY_YEARS, TimeRules, parse_times
 from alarmbench.metrics.volumes import MAX_BUFFER
 from alarmbench.model.errors import refusal
-from alarmbench.model.settings import ThresholdRule
+from alarmbench.model.settings import Bound, Rule, ThresholdRule
 from alarmbench.model.time import YEAR, to_datetime
 from alarmbench.model.truth import Baseline
 from alarmbench.model.words import listing, quoted
+from alarmbench.scoring.gates import FIGURES
 
 Time = str | float | datetime
 Duration = str | float | timedelta
 Period = str | tuple[Time, Time]
+_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
 _Choice = TypeVar("_Choice")
 
 
@@ -82,7 +84,7 @@ def threshold_rule(given: str | float | None) -> ThresholdRule | None:
         return ThresholdRule("best-f1")
     if re.fullmatch(r"p\d+(\.\d+)?", text) and float(text[1:]) <= 100:
         return ThresholdRule("percentile", float(text[1:]))
-    if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", text) and math.isfinite(float(text)):
+    if re.fullmatch(_NUMBER, text) and math.isfinite(float(text)):
         return ThresholdRule("fixed", float(text))
     raise refusal(
         "--threshold",
@@ -130,6 +132,28 @@ def _baseline(period: object, rules: TimeRules) -> Baseline:
     raise refusal(
         "--baseline", f"{quoted(period)} is not a period", "Write START/END, with the end after the start"
     )
+
+
+def rules(given: str | Iterable[str]) -> tuple[Rule, ...]:
+    return tuple(map(_rule, [given] if isinstance(given, str) else given))
+
+
+def _rule(text: str) -> Rule:
+    if (plain := text.strip().lower()) in ("better", "not-worse"):
+        return "better" if plain == "better" else "not-worse"
+    bound = re.fullmatch(rf"(?:(.+)\.)?([\w-]+) *([<>]=?) *({_NUMBER})", text.strip())
+    if not bound or normal(bound[2]) not in FIGURES:
+        remedy = (
+            "Use better, not-worse, or a bound such as 'recall>=0.8' (in quotes) on "
+            f"{listing(FIGURES, 20, 'or')}"
+        )
+        raise refusal("--require", f"{quoted(text)} is not a rule", remedy)
+    figure, limit = normal(bound[2]), float(bound[4])
+    if figure not in ("false_alarms_per_day", "median_latency_seconds") and not 0 <= limit <= 1:
+        raise refusal(
+            "--require", f"{figure} lies between 0 and 1, so {quoted(text)} tests nothing", "Write 80% as 0.8"
+        )
+    return Bound(text.strip(), bound[1], figure, bound[3], limit)
 
 
 def names(given: str | Iterable[str]) -> frozenset[str]:

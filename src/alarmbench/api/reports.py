@@ -5,15 +5,21 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from alarmbench.report.files import as_json, write_report
+from alarmbench.report.files import as_json, write_files, write_report
+from alarmbench.report.junit import junit
 from alarmbench.scoring.engine import Evaluation
 
 
 class Report:
-    """An evaluation's result. `alarmbench.score` makes one; `str(report)` is the terminal's summary."""
+    """An evaluation's result. `score` and `compare` make one; `str(report)` is the terminal's summary."""
 
     def __init__(self, evaluation: Evaluation) -> None:
         self._evaluation = evaluation
+
+    @property
+    def passed(self) -> bool:
+        """Whether every rule in `require` holds. True when there is none."""
+        return all(gate.passed for gate in self._evaluation.report.gates)
 
     def to_dict(self) -> dict[str, Any]:
         """The content of report.json."""
@@ -25,13 +31,18 @@ class Report:
 
         write_report(Path(folder), self._evaluation.report, *score_pages(self._evaluation))
 
+    def write_junit(self, path: str | os.PathLike[str]) -> None:
+        """Write the rules in `require` as JUnit XML."""
+        write_files(Path(path).parent, {Path(path).name: junit(self._evaluation.report)})
+
     def __str__(self) -> str:
-        from alarmbench.report.terminal import as_text, score_summary
+        from alarmbench.report.terminal.scores import score_summary
+        from alarmbench.report.terminal.widgets import as_text
 
         return as_text(score_summary(self._evaluation.report))
 
     def __rich_console__(self, console: Any, options: object) -> Iterator[object]:
-        from alarmbench.report.terminal import score_summary
+        from alarmbench.report.terminal.scores import score_summary
 
         yield score_summary(self._evaluation.report, console)
 

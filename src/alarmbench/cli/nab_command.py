@@ -29,7 +29,7 @@ def nab(results_dir: Path, labels: Path, threshold: float | None, out: Path | No
     from alarmbench.formats.nab import read_nab_results
     from alarmbench.formats.reading import Reading
     from alarmbench.report import files
-    from alarmbench.report.terminal import nab_summary
+    from alarmbench.report.terminal.nab import nab_summary
     from alarmbench.scoring.nab import score_nab
 
     if threshold is not None and not math.isfinite(threshold):

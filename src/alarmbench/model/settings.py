@@ -18,6 +18,18 @@ DEFAULT_THRESHOLD = ThresholdRule("percentile", 99)
 
 
 @dataclass(frozen=True)
+class Bound:
+    text: str
+    signal: str | None
+    figure: str
+    operator: str
+    limit: float
+
+
+Rule = Bound | Literal["better", "not-worse"]
+
+
+@dataclass(frozen=True)
 class Settings:
     """Instants and durations are in microseconds."""
 
@@ -35,4 +47,5 @@ class Settings:
     vus_buffer: int | None = None
     pool: bool = False
     separate_timelines: bool = False
+    fill_missing: bool = False
     declarations: Mapping[str, str] = field(default_factory=dict)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from alarmbench.model.words import duration, listing, plural
 from alarmbench.scoring.findings.catalog import gravity
-from alarmbench.scoring.results import Finding, ScoreReport
+from alarmbench.scoring.results import Finding
+from alarmbench.scoring.score_report import ScoreReport
 
 
 class Remark(NamedTuple):

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from alarmbench.model.words import clip, printable
 from alarmbench.report import charts, digest
 from alarmbench.report.charts import Figure
-from alarmbench.report.tables import cells, data, events, figures, nab
+from alarmbench.report.tables import cells, comparison, data, events, figures, nab
 from alarmbench.scoring.conclusion import VERDICTS
 from alarmbench.scoring.engine import Evaluation
 from alarmbench.scoring.nab import NabReport
@@ -84,6 +84,7 @@ def score_pages(evaluation: Evaluation) -> tuple[str, str]:
         "tally": digest.conformance_tally(report),
         "remarks": digest.remarks(report),
         "verdicts": VERDICTS,
+        "outcomes": list(comparison.outcomes(report)),
         "headline": figures.headline(report),
         "detections": events.detections(report),
         "fault_maps": list(events.fault_maps(report)),

@@ -7,7 +7,7 @@ from pathlib import Path
 from alarmbench.model.truth import GroundTruth
 from alarmbench.report.files import write_files
 from alarmbench.scoring.nab import NabReport
-from alarmbench.scoring.results import ScoreReport
+from alarmbench.scoring.score_report import ScoreReport
 
 
 def schemas() -> dict[str, str]:

@@ -108,13 +108,14 @@ def _lead(detectors: Mapping[str, DetectorResult]) -> str:
     return f"Of {len(detectors):,} detectors, only {listing(working)} work{'s' * (len(working) == 1)}{where}."
 
 
-def conclusion(detectors: Mapping[str, DetectorResult]) -> str:
+def conclusion(detectors: Mapping[str, DetectorResult], lead: str | None = None) -> str:
+    """A comparison brings its own lead, which has weighed the number of events."""
     findings = [finding for detector in detectors.values() for finding in detector.findings]
     sentences = [
         doubt for code, doubt in _DOUBTS.items() if any(finding.code == code for finding in findings)
     ]
-    sentences.append(_lead(detectors))
-    if any(finding.code == "few-events" and finding.signal is None for finding in findings):
+    sentences.append(lead or _lead(detectors))
+    if not lead and any(finding.code == "few-events" and finding.signal is None for finding in findings):
         sentences.append("There are too few independent events to be sure.")
     return " ".join(sentences)
 

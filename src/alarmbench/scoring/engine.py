@@ -8,6 +8,9 @@ from alarmbench.model.output import DetectorOutput
 from alarmbench.model.settings import Settings
 from alarmbench.model.time import SECOND
 from alarmbench.scoring import conclusion, spans
+from alarmbench.scoring.comparison.differences import Contender
+from alarmbench.scoring.comparison.standings import rank
+from alarmbench.scoring.comparison.verdict import Contenders
 from alarmbench.scoring.conformance.checks import Facts
 from alarmbench.scoring.conformance.table import check_declarations, conformance
 from alarmbench.scoring.curves import MOST_PANELS, Curves, curves_of
@@ -18,21 +21,16 @@ from alarmbench.scoring.figures.signal import Scored, score_signal
 from alarmbench.scoring.findings import clock, figures, inputs, labels, matching, threshold
 from alarmbench.scoring.findings.catalog import ranked
 from alarmbench.scoring.preparation import Inputs, Setup, set_up
-from alarmbench.scoring.results import (
-    DetectorResult,
-    Finding,
-    Input,
-    Measurement,
-    Pooled,
-    ScoreReport,
-    SignalSize,
-)
+from alarmbench.scoring.results import DetectorResult, Finding, Input, Measurement, Pooled, SignalSize
+from alarmbench.scoring.score_report import ScoreReport
 
 
 @dataclass(frozen=True)
 class Evaluation:
     report: ScoreReport
     curves: dict[tuple[str, str], Curves]  # by detector and signal
+    contenders: Contenders
+    settings: Settings
 
 
 def evaluate(given: Inputs, settings: Settings) -> Evaluation:
@@ -46,12 +44,16 @@ def evaluate(given: Inputs, settings: Settings) -> Evaluation:
 
     detectors: dict[str, DetectorResult] = {}
     curves: dict[tuple[str, str], Curves] = {}
-    for output in given.outputs:
+    contenders: dict[str, dict[str, Contender]] = {}
+    for output in setup.inputs.outputs:
         entries = setup.entries[output.name].items()
         signals = {
             signal: score_signal(entry.track, entry.sample, referee, settings) for signal, entry in entries
         }
         detectors[output.name] = _detector(output, signals, referee, setup, shared)
+        contenders[output.name] = {
+            signal: Contender(one.result, one.left_out) for signal, one in signals.items()
+        }
         curves |= {
             (output.name, signal): curves_of(signals[signal])
             for name, signal in charted
@@ -69,13 +71,14 @@ def evaluate(given: Inputs, settings: Settings) -> Evaluation:
     )
     report = ScoreReport(
         **dict(measured),
+        ranking=rank(contenders) if len(contenders) > 2 else None,
         alarmbench_version=__version__,
         conclusion=conclusion.conclusion(measured.detectors),
         conformance=conformance(
             Facts(measured, setup.events.truth, setup.baseline_starts), settings.declarations
         ),
     )
-    return Evaluation(report, curves)
+    return Evaluation(report, curves, contenders, settings)
 
 
 def _detector(
@@ -133,6 +136,7 @@ def _on_detector(output: DetectorOutput, signals: Mapping[str, Scored], setup: S
         )
     for signal, scored in signals.items():
         yield from inputs.on_rows(signal, output, setup.entries[output.name][signal])
+        yield from inputs.on_alignment(signal, output, setup.entries[output.name][signal])
         yield from figures.on_ranking(signal, scored.result)
         yield from figures.on_detections(
             signal, scored.result, scored.labeled.matcher.lacking(setup.events.truth.places)

@@ -1,7 +1,7 @@
 """Puts the outputs on one evaluated set, and describes it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +21,7 @@ from alarmbench.scoring.labels.evaluated import Labeled, fingerprint, label, req
 from alarmbench.scoring.labels.events import Events, events_from_labels
 from alarmbench.scoring.results import DatasetRecord, EvaluatedSet, EventRecord, SignalSet
 from alarmbench.scoring.windows.alarms import tracks_from_alarms, watched_series
+from alarmbench.scoring.windows.alignment import at_common_grain, with_missing_filled
 from alarmbench.scoring.windows.rows import Blemishes, tracks_from_rows
 from alarmbench.scoring.windows.track import Track
 
@@ -146,35 +147,40 @@ def _signal_set(labeled: Labeled) -> SignalSet:
 
 
 def set_up(inputs: Inputs, settings: Settings) -> Setup:
+    inputs = replace(inputs, outputs=at_common_grain(inputs.outputs))
     truth, outputs = inputs.truth, inputs.outputs
     windows = {output.name: tracks_from_rows(output, settings) for output in outputs if not output.is_alarms}
     last_labelled = None
     if inputs.truth_source is None:
         runs, last_labelled = _labelled_events(outputs, windows)
         truth = truth.model_copy(update={"events": runs})
-    if alarm_lists := [output for output in outputs if output.is_alarms]:
-        watched = watched_series(outputs, truth, inputs.inventory)
-        windows |= {output.name: tracks_from_alarms(output, watched, settings) for output in alarm_lists}
     labeling = settings.labeling or ("schedule" if truth.origin == "injection" else "visibility")
     events = Events(truth, labeling, last_labelled)
 
-    tracks = {
-        output.name: [_at_window(track, settings.window) for track, _ in windows[output.name]]
-        for output in outputs
+    windows = {
+        name: [(_at_window(track, settings.window), flaws) for track, flaws in own]
+        for name, own in windows.items()
     }
+    if alarm_lists := [output for output in outputs if output.is_alarms]:
+        watched = watched_series(outputs, truth, inputs.inventory)
+        grids = {track.timeline.signal: track.timeline for own in windows.values() for track, _ in own}
+        windows |= {one.name: tracks_from_alarms(one, watched, settings, grids) for one in alarm_lists}
+    blemishes = {
+        (name, track.timeline.signal): flaws for name, own in windows.items() for track, flaws in own
+    }
+    tracks = {output.name: [track for track, _ in windows[output.name]] for output in outputs}
+    if settings.fill_missing:
+        tracks = with_missing_filled(tracks)
+
     sets = _labelled_sets(outputs, tracks, events, settings)
     require_one_set(sets)
     blocks = cut_blocks(sets[outputs[0].name], events, separate_timelines=settings.separate_timelines)
-    samples = {
-        labeled: Sample(labeled, blocks) for labeled in {one for signals in sets.values() for one in signals}
-    }
-    entries = {
-        name: {
-            track.timeline.signal: Entry(track, blemishes, samples[labeled])
-            for track, (_, blemishes), labeled in zip(tracks[name], windows[name], sets[name], strict=True)
-        }
-        for name in tracks
-    }
+    samples = {one: Sample(one, blocks) for one in {one for signals in sets.values() for one in signals}}
+    entries: dict[str, dict[str, Entry]] = {name: {} for name in tracks}
+    for name, own in entries.items():
+        for track, labeled in zip(tracks[name], sets[name], strict=True):
+            signal = track.timeline.signal
+            own[signal] = Entry(track, blemishes.get((name, signal), Blemishes()), samples[labeled])
     return Setup(inputs, settings, events, blocks, entries)
 
 

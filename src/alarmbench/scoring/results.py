@@ -343,12 +343,3 @@ class Measurement(Result):
     detectors: dict[str, DetectorResult]
     methods: list[str]
     limits: list[str] = Field(description="Where the report's claims stop.")
-
-
-class ScoreReport(Measurement):
-    """The evaluation of one or several detectors on one evaluated set. Later versions may add keys."""
-
-    format_version: Literal[1] = 1
-    alarmbench_version: str
-    conclusion: str
-    conformance: list[Requirement]

@@ -4,15 +4,8 @@ from collections.abc import Iterator
 
 from alarmbench.model.words import UNDEFINED, figure
 from alarmbench.report.tables.grid import Cell
-from alarmbench.scoring.results import (
-    ESTIMATES,
-    Detections,
-    Estimate,
-    Headline,
-    ScoreReport,
-    Share,
-    SignalResult,
-)
+from alarmbench.scoring.results import ESTIMATES, Detections, Estimate, Headline, Share, SignalResult
+from alarmbench.scoring.score_report import ScoreReport
 
 NAMES = ["AUC-ROC", "PR-AUC", "Precision", "Recall", "F1"]
 WHO = ["Detector", "Signal"]

@@ -2,7 +2,7 @@
 
 from alarmbench.model.words import duration, listing, percent
 from alarmbench.report.tables.grid import Cell, Grid
-from alarmbench.scoring.results import ScoreReport
+from alarmbench.scoring.score_report import ScoreReport
 
 
 def evaluated_set(report: ScoreReport) -> Grid:

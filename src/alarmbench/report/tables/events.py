@@ -11,10 +11,8 @@ from alarmbench.report.tables.cells import (
     share,
 )
 from alarmbench.report.tables.grid import Cell, Grid
-from alarmbench.scoring.results import (
-    Detections,
-    ScoreReport,
-)
+from alarmbench.scoring.results import Detections
+from alarmbench.scoring.score_report import ScoreReport
 
 
 def detections(report: ScoreReport) -> Grid:

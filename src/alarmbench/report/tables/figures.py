@@ -3,7 +3,8 @@
 from alarmbench.model.words import UNDEFINED, amount, duration, figure, level, listing, percent
 from alarmbench.report.tables.cells import NAMES, WHO, detected, estimate, estimates, interval, pairs
 from alarmbench.report.tables.grid import Cell, Grid
-from alarmbench.scoring.results import ESTIMATES, Headline, ScoreReport, SignalResult
+from alarmbench.scoring.results import ESTIMATES, Headline, SignalResult
+from alarmbench.scoring.score_report import ScoreReport
 
 
 def headline(report: ScoreReport) -> Grid:

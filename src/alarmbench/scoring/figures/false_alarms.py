@@ -5,15 +5,17 @@ import numpy as np
 from alarmbench.model.arrays import Bools, Floats
 from alarmbench.model.time import DAY, iso
 from alarmbench.scoring import spans
-from alarmbench.scoring.figures.intervals import rate
+from alarmbench.scoring.figures.intervals import LeftOut, rate, rates_left_out
 from alarmbench.scoring.figures.sample import Sample
 from alarmbench.scoring.results import Estimate, FalseAlarm, FalseAlarms
 
 _LISTED = 10
 
 
-def false_alarms(sample: Sample, scores: Floats | None, flags: Bools) -> tuple[Estimate, FalseAlarms]:
-    """The rate per day watched, and the longest runs."""
+def false_alarms(
+    sample: Sample, scores: Floats | None, flags: Bools
+) -> tuple[Estimate, LeftOut, FalseAlarms]:
+    """The rate per day watched, that rate without each block, and the longest runs."""
     labeled, line = sample.labeled, sample.labeled.timeline
     first, after = spans.runs(flags & labeled.normal, line.follows)
     days = spans.covered(*labeled.watched) / DAY
@@ -32,6 +34,9 @@ def false_alarms(sample: Sample, scores: Floats | None, flags: Bools) -> tuple[E
 
     longest = (first - after).argsort(kind="stable")[:_LISTED]
     listed = [described(int(first[run]), int(after[run])) for run in longest]
-    return rate(counts, days * windows / windows.sum()), FalseAlarms(
-        count=len(first), days_watched=days, longest=listed
+    exposure = days * windows / windows.sum()
+    return (
+        rate(counts, exposure),
+        rates_left_out(counts, exposure).tolist(),
+        FalseAlarms(count=len(first), days_watched=days, longest=listed),
     )

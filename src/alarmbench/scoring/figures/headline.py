@@ -8,7 +8,7 @@ from functools import cached_property
 
 from alarmbench.metrics.areas import Ranking, Tally
 from alarmbench.metrics.counts import Confusion, flag_everything_f1
-from alarmbench.scoring.figures.intervals import proportion
+from alarmbench.scoring.figures.intervals import LeftOut, proportion
 from alarmbench.scoring.figures.sample import ByBlock, sorted_together
 from alarmbench.scoring.results import ESTIMATES, AtPrevalence, Counts, Dispersion, Estimate, Fold, Headline
 
@@ -73,20 +73,32 @@ class Evidence:
         support = sum(block.flagged > 0 for block in self.counts) if rests_on_flags else None
         return proportion(figure(self.total), left_out, self.event_blocks, support)
 
+    def left_out(self) -> dict[str, LeftOut]:
+        """Each of the five figures without each block that has windows."""
+        counts = [self.total - block for block in self.counts if block.windows]
+        rates = {name: [getattr(rest, name) for rest in counts] for name in ("precision", "recall", "f1")}
+        return {
+            name: [getattr(areas, name) for areas in self._rankings[1]] for name in ("auc_roc", "pr_auc")
+        } | {**rates}
+
     def _areas(self) -> tuple[Estimate, Estimate]:
-        if self.scores is None:
-            return Estimate(), Estimate()
-        tally = Tally.of(*self.scores.whole)
-        whole = tally.ranking()
-        blocks = zip(self.scores.positives, self.scores.negatives, strict=True)
-        filled = [block for block in blocks if any(map(len, block))]
-        with ThreadPoolExecutor(_THREADS) as threads:
-            each = threads.map if len(tally.levels) > _WORTH_THREADS else map
-            left_out = list(each(lambda block: tally.without(*block).ranking(), filled))
+        whole, left_out = self._rankings
         return (
             proportion(whole.auc_roc, [areas.auc_roc for areas in left_out], self.event_blocks),
             proportion(whole.pr_auc, [areas.pr_auc for areas in left_out], self.event_blocks),
         )
+
+    @cached_property
+    def _rankings(self) -> tuple[Ranking, list[Ranking]]:
+        """Of all blocks, and without each."""
+        if self.scores is None:
+            return _UNRANKED, []
+        tally = Tally.of(*self.scores.whole)
+        blocks = zip(self.scores.positives, self.scores.negatives, strict=True)
+        filled = [block for block in blocks if any(map(len, block))]
+        with ThreadPoolExecutor(_THREADS) as threads:
+            each = threads.map if len(tally.levels) > _WORTH_THREADS else map
+            return tally.ranking(), list(each(lambda block: tally.without(*block).ranking(), filled))
 
 
 def pooled(signals: Sequence[Evidence], event_blocks: int) -> Evidence:

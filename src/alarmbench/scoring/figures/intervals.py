@@ -9,17 +9,20 @@ from scipy.special import expit, logit, stdtrit
 from alarmbench.model.arrays import Floats, Ints
 from alarmbench.scoring.results import Estimate
 
+LeftOut = Sequence[float | None]  # a figure without each block in turn
 _TAIL = 0.025
+
+
+def standard_error(left_out: Floats) -> float:
+    return math.sqrt((len(left_out) - 1) * left_out.var())
 
 
 def _margin(left_out: Floats, blocks: int) -> float:
     """Student's t times the jackknife's standard error."""
-    return float(stdtrit(blocks - 1, 1 - _TAIL)) * math.sqrt((len(left_out) - 1) * left_out.var())
+    return float(stdtrit(blocks - 1, 1 - _TAIL)) * standard_error(left_out)
 
 
-def proportion(
-    value: float | None, left_out: Sequence[float | None], blocks: int, support: int | None = None
-) -> Estimate:
+def proportion(value: float | None, left_out: LeftOut, blocks: int, support: int | None = None) -> Estimate:
     """An interval on the logit scale, from the figure with each block left out in turn.
 
     `blocks` counts those that hold events. `support` counts those that a figure of 0 or 1 rests on, if fewer.
@@ -44,6 +47,11 @@ def share_of_blocks(counts: Ints, totals: Ints) -> Estimate:
     return proportion(value, left_out, len(totals))
 
 
+def rates_left_out(counts: Ints, exposure: Floats) -> Floats:
+    rates: Floats = (counts.sum() - counts) / (exposure.sum() - exposure) if len(counts) > 1 else exposure[:0]
+    return rates
+
+
 def rate(counts: Ints, exposure: Floats) -> Estimate:
     """Occurrences per unit of exposure, on the log scale. With none, the Poisson bound."""
     value = float(counts.sum() / exposure.sum())
@@ -51,7 +59,7 @@ def rate(counts: Ints, exposure: Floats) -> Estimate:
         return Estimate(value=value)
     if not value:
         return Estimate(value=0, low=0, high=-math.log(_TAIL) / exposure.sum())
-    jackknife = _margin((counts.sum() - counts) / (exposure.sum() - exposure), len(counts)) / value
+    jackknife = _margin(rates_left_out(counts, exposure), len(counts)) / value
     # Blocks that happen to agree must not make a few occurrences look exact.
     factor = math.exp(min(max(jackknife, 1.96 / math.sqrt(counts.sum())), 20))
     return Estimate(value=value, low=value / factor, high=value * factor)

@@ -13,6 +13,7 @@ from alarmbench.scoring.figures import assessment, thresholds
 from alarmbench.scoring.figures.detections import Hits, Referee, find_hits
 from alarmbench.scoring.figures.false_alarms import false_alarms
 from alarmbench.scoring.figures.headline import Evidence, dispersion
+from alarmbench.scoring.figures.intervals import LeftOut
 from alarmbench.scoring.figures.sample import Sample
 from alarmbench.scoring.figures.thresholds import Decision
 from alarmbench.scoring.labels.evaluated import Labeled, label
@@ -30,6 +31,7 @@ class Scored:
     decision: Decision
     evidence: Evidence
     hits: Hits
+    left_out: dict[str, LeftOut]
 
 
 def score_signal(track: Track, sample: Sample, referee: Referee, settings: Settings) -> Scored:
@@ -42,7 +44,7 @@ def score_signal(track: Track, sample: Sample, referee: Referee, settings: Setti
     )
     folds = [evidence.fold(sample.blocks.fold_names[fold], groups) for fold, groups in sample.folds.items()]
     hits = find_hits(labeled, track, decision, referee.events)
-    per_day, alarms = false_alarms(sample, track.score, decision.flags)
+    per_day, per_day_left_out, alarms = false_alarms(sample, track.score, decision.flags)
     keeps_cooldown = settings.cooldown != "exclude"
     result = SignalResult(
         **dict(figures),
@@ -67,7 +69,8 @@ def score_signal(track: Track, sample: Sample, referee: Referee, settings: Setti
         else None,
         sign_reversed=_reversed(track, sample, rule) if assessment.is_inverted(figures) else None,
     )
-    return Scored(result, labeled, track, decision, evidence, hits)
+    left_out = evidence.left_out() | {"false_alarms_per_day": per_day_left_out}
+    return Scored(result, labeled, track, decision, evidence, hits, left_out)
 
 
 def _measure(track: Track, sample: Sample, rule: ThresholdRule) -> tuple[Decision, Evidence, Variant]:

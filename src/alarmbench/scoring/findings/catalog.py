@@ -32,6 +32,7 @@ CATALOG: dict[str, tuple[Level, str]] = {
     "window-unstable": ("warning", "3.4"),
     "thin-baseline": ("warning", "3.2"),
     "anomalous-baseline": ("warning", "4.1"),
+    "merged-series": ("info", "4.3.1.2"),
     "gaps": ("info", "3.4"),
     "events-outside": ("info", "4.4"),
     "alarms-outside": ("info", "4.4"),

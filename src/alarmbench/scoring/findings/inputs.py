@@ -38,7 +38,7 @@ def on_rows(signal: str, output: DetectorOutput, entry: Entry) -> Iterator[Findi
         message = f"{plural(len(rows), 'row')} with no decision ({lines(rows)}). {effect}"
         remedy = "Score those windows, or put a warm-up period in the baseline."
         yield finding("missing-scores", signal, message, remedy, "info" if is_harmless else None)
-    if len(rows := blemishes.repeated):
+    if len(rows := blemishes.repeated) and not output.merged_over:
         message = (
             f"{plural(len(rows), 'row')} share a series and time with another, and were merged: "
             f"highest score, any flag ({lines(rows)})."
@@ -83,3 +83,17 @@ def on_zones(output: Source, truth: Source | None, timezone: str | None) -> Iter
                 f"{source.name}. The earlier was taken."
             )
             yield finding("ambiguous-times", None, message, "Export times in UTC or with their offsets.")
+
+
+def on_alignment(signal: str, output: DetectorOutput, entry: Entry) -> Iterator[Finding]:
+    if entry.track.filled:
+        message = (
+            f"{plural(entry.track.filled, 'window')} that only another output has count as no decision here."
+        )
+        yield finding("missing-scores", signal, message, "Export all outputs over the same windows.")
+    if output.merged_over:
+        message = (
+            f"Another output lacks {listing(output.merged_over)}, "
+            "so this one's series were merged to that grain: highest score, any flag."
+        )
+        yield finding("merged-series", signal, message, "Score it alone to see how well it localizes.")

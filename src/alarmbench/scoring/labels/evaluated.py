@@ -136,7 +136,8 @@ def require_one_set(sets: dict[str, list[Labeled]]) -> None:
             cause = next(causes, "series outside the evaluated time change their labels")
             raise InputError(
                 f"{name} and {other_name} do not cover the same windows: {cause}. "
-                "Export both over the same windows, narrow --from and --to, set one --window, "
+                "Export both over the same windows, add --fill-missing, narrow --from and --to, "
+                "set one --window, "
                 "or score them apart."
             )
 

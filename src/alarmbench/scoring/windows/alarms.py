@@ -1,7 +1,7 @@
 """Windows from a list of alarms, laid on a grid over the series that were watched."""
 
-from collections.abc import Iterable, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,7 +14,6 @@ from alarmbench.model.output import DEFAULT_SIGNAL, DetectorOutput, Series
 from alarmbench.model.settings import Settings
 from alarmbench.model.time import MINUTE
 from alarmbench.model.truth import GroundTruth
-from alarmbench.model.words import listing
 from alarmbench.scoring import spans
 from alarmbench.scoring.windows.rows import Blemishes
 from alarmbench.scoring.windows.timeline import Timeline
@@ -27,8 +26,9 @@ def watched_series(
     outputs: Sequence[DetectorOutput], truth: GroundTruth, inventory: Sequence[Series] | None
 ) -> list[Series]:
     """The inventory's series, or else all that any output or the ground truth names."""
-    _require_one_grain(outputs)
     named = {series for output in outputs for series in output.series}
+    if inventory is None and not all(output.is_alarms for output in outputs):
+        return sorted(named)  # rows show what was watched
     symptoms = [symptom for event in truth.events for symptom in event.symptoms]
     has_signals = any(output.has_signals for output in outputs)
     signals = {series.signal for series in named}
@@ -57,27 +57,6 @@ def watched_series(
     return sorted(named | (labelled - _coarser_than(named | labelled, labelled)))
 
 
-def _require_one_grain(outputs: Sequence[DetectorOutput]) -> None:
-    """Else each list would be charged with misses on series that only the other can name."""
-    grains = {
-        output.name: {*output.dimensions, *["signal"] * output.has_signals}
-        for output in outputs
-        if len(output.time)
-    }
-    for (name, grain), (other, other_grain) in pairwise(grains.items()):
-        if differing := sorted(grain ^ other_grain):
-            remedy = (
-                "Give both a signal column, or neither"
-                if differing == ["signal"]
-                else "Drop it with --ignore-dimension, or score them apart"
-            )
-            raise refusal(
-                f"{name} and {other}",
-                f"only one of them has {listing(differing)}, so their series differ",
-                remedy,
-            )
-
-
 def _coarser_than(finer: set[Series], candidates: set[Series]) -> set[Series]:
     """The candidates whose values some finer series names too."""
     shapes = {frozenset(key for key, _ in series.dimensions) for series in candidates}
@@ -86,49 +65,48 @@ def _coarser_than(finer: set[Series], candidates: set[Series]) -> set[Series]:
 
 
 def tracks_from_alarms(
-    output: DetectorOutput, watched: Sequence[Series], settings: Settings
+    output: DetectorOutput, watched: Sequence[Series], settings: Settings, grids: Mapping[str, Timeline]
 ) -> list[tuple[Track, Blemishes]]:
+    """`grids` holds the windows of an output with rows, which the alarms' windows then follow."""
     if settings.start is None or settings.end is None or output.end is None:
         cause = "a list of alarms cannot show what time was watched"
         raise refusal(output.source.path, cause, "Set both --from and --to")
     if settings.threshold and settings.threshold.kind == "percentile" and output.score is not None:
         cause = "quiet windows have no score, so a percentile of normal scores does not exist"
         raise refusal(output.source.path, cause, "Set a number as --threshold, or leave it out")
-    window = settings.window or MINUTE
-    length = -((settings.start - settings.end) // window)
-    remedy = "Check --from and --to, or set a longer --window"
-    limits.enforce(output.source.path, length * len(watched), limits.WINDOWS, "windows on the grid", remedy)
-
-    first = ((output.time - settings.start) // window).clip(0, length)
-    last = (-((settings.start - np.maximum(output.end, output.time + 1)) // window)).clip(0, length)
-    last = np.where(output.time < settings.end, last, first)
     position = _positions(output, watched)
-    grid = settings.start + window * np.arange(length)
-
-    tracks, offset = [], 0
+    remedy = "Check --from and --to, or set a longer --window"
+    tracks, offset, windows = [], 0, 0
     for signal, members in groupby(watched, key=lambda series: series.signal):
-        series = tuple(members)
+        series, like = tuple(members), grids.get(signal)
+        window = like.window if like else settings.window or MINUTE
+        origin = settings.start - ((settings.start - int(like.time[0])) % window if like else 0)
+        length = -((origin - settings.end) // window)
+        windows += length * len(series)
+        limits.enforce(output.source.path, windows, limits.WINDOWS, "windows on the grid", remedy)
+        time = np.tile(origin + window * np.arange(length), len(series))
+        timeline = Timeline(signal, series, length * np.arange(len(series) + 1), time, window)
         rows = np.flatnonzero((position >= offset) & (position < offset + len(series)))
-        timeline = Timeline(
-            signal, series, length * np.arange(len(series) + 1), np.tile(grid, len(series)), window
-        )
-        start, end = ((position[rows] - offset) * length + edge[rows] for edge in (first, last))
-        score = None if output.score is None else _highest(output.score[rows], start, end, len(timeline))
-        flag = (
-            spans.painted(start, end, len(timeline)) if score is None or settings.threshold is None else None
+        until = np.maximum(output.end[rows], output.time[rows] + 1)
+        is_watched = (until > settings.start) & (output.time[rows] < settings.end)
+        start, end = timeline.overlapping(
+            position[rows] - offset, output.time[rows], np.where(is_watched, until, output.time[rows])
         )
         undecided = rows[:0] if output.score is None else rows[np.isnan(output.score[rows])]
-        raised_at = _painted(
-            output.time[rows], (-output.time[rows]).argsort(), start, end, np.full(len(timeline), NEVER)
-        )
-        tracks.append(
-            (
-                Track(timeline, score, flag, raised_at=raised_at),
-                Blemishes(undecided, outside=rows[start == end]),
-            )
-        )
+        track = _track(output, rows, timeline, (start, end), flags_decide=settings.threshold is None)
+        tracks.append((track, Blemishes(undecided, outside=rows[~is_watched])))
         offset += len(series)
     return tracks
+
+
+def _track(
+    output: DetectorOutput, rows: Ints, timeline: Timeline, covered: tuple[Ints, Ints], *, flags_decide: bool
+) -> Track:
+    score = None if output.score is None else _highest(output.score[rows], *covered, len(timeline))
+    flag = spans.painted(*covered, len(timeline)) if score is None or flags_decide else None
+    starts = output.time[rows]
+    raised_at = _painted(starts, (-starts).argsort(), *covered, np.full(len(timeline), NEVER))
+    return Track(timeline, score, flag, raised_at=raised_at)
 
 
 def _positions(output: DetectorOutput, watched: Sequence[Series]) -> Ints:

@@ -30,6 +30,7 @@ class Track:
     label: Bools | None = None
     stamps: Stamps | None = None
     raised_at: Ints | None = None  # the start of the earliest alarm in each window
+    filled: int = 0  # windows that only other outputs had
 
     def binned(self, window: int) -> "Track":
         """The rows on a grid of longer windows that starts at the Unix epoch."""

@@ -1,53 +1,49 @@
-"""One screen that leads with the conclusion. Users' text goes in as `Text`, never as markup."""
+"""One screen that leads with the conclusion."""
 
 from collections import Counter
-from io import StringIO
 
-from rich import box
 from rich.console import Console, Group, RenderableType
-from rich.table import Table
-from rich.text import Text
 
-from alarmbench.model.words import clip, figure, percent, plural, printable
+from alarmbench.model.words import clip, figure, percent, plural
 from alarmbench.report import digest
 from alarmbench.report.digest import Remark
-from alarmbench.report.tables import cells, nab
+from alarmbench.report.tables import cells, comparison
 from alarmbench.report.tables.grid import Cell
-from alarmbench.scoring.nab import NabReport
-from alarmbench.scoring.results import ScoreReport
+from alarmbench.report.terminal.widgets import table, text
+from alarmbench.scoring.comparison.wording import changes, ranking_line
+from alarmbench.scoring.score_report import ScoreReport
 
 _MOST_DETECTORS = 4
 _MOST_ROWS = 12
 _MOST_FINDINGS = 6
 
 
-def _text(text: str, style: str = "") -> Text:
-    return Text(printable(clip(text, 1000)), style)
-
-
-def _table(header: list[str], rows: list[list[str | Cell]]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
-    for name in header:
-        table.add_column(_text(name), overflow="fold")
-    for row in rows:
-        own = (Cell(cell) if isinstance(cell, str) else cell for cell in row)
-        table.add_row(
-            *(_text(clip(cell.text, 40)) + _text(cell.detail and f" ({cell.detail})", "dim") for cell in own)
-        )
-    return table
-
-
 def score_summary(report: ScoreReport, console: Console | None = None) -> RenderableType:
     """On a terminal, findings give way until the conclusion stays in view."""
-    parts: list[RenderableType] = [_text(report.conclusion, "bold"), _text(digest.scope(report), "dim"), ""]
+    parts: list[RenderableType] = [text(report.conclusion, "bold"), text(digest.scope(report), "dim"), ""]
     for name, detector in list(report.detectors.items())[:_MOST_DETECTORS]:
-        parts.append(_text(f"{clip(name, 40)}: ", "cyan") + _text(detector.conclusion))
-    parts += ["", *_figures(report), ""]
+        parts.append(text(f"{clip(name, 40)}: ", "cyan") + text(detector.conclusion))
+    parts += ["", *_figures(report), *_outcomes(report), ""]
     for most in range(_MOST_FINDINGS, 0, -1):
-        summary = Group(*parts, *_findings(report, most), _text(digest.conformance_tally(report), "dim"))
+        summary = Group(*parts, *_findings(report, most), text(digest.conformance_tally(report), "dim"))
         if not console or not console.is_terminal or len(console.render_lines(summary)) <= console.height - 2:
             break
     return summary
+
+
+def _outcomes(report: ScoreReport) -> list[RenderableType]:
+    parts: list[RenderableType] = []
+    if report.comparison:
+        grid = comparison.differences(report.comparison)
+        shown = [grid.header.index(name) for name in ("Signal", "AUC-ROC", "F1")]
+        header = ["Signal", "Change in AUC-ROC (95%)", "Change in F1 (95%)"]
+        parts += ["", table(header, [[row[column] for column in shown] for row in grid.rows[:_MOST_ROWS]])]
+        parts.append(text(changes(report.comparison)))
+    parts += [text(ranking_line(*one)) for one in list((report.ranking or {}).items())[:_MOST_DETECTORS]]
+    for gate in sorted(report.gates, key=lambda gate: gate.passed)[:_MOST_ROWS]:
+        result = text("passed", "green") if gate.passed else text("FAILED", "bold red")
+        parts.append(result + text(f" {gate.rule} ({gate.detector}): {gate.message}"))
+    return parts
 
 
 def _figures(report: ScoreReport) -> list[RenderableType]:
@@ -80,7 +76,7 @@ def _figures(report: ScoreReport) -> list[RenderableType]:
         for name, detector in list(report.detectors.items())[:_MOST_DETECTORS]
         if (pooled := detector.pooled)
     ]
-    return [_table(header, rows), _text(" ".join(notes), "dim"), *map(_text, asked)]
+    return [table(header, rows), text(" ".join(notes), "dim"), *map(text, asked)]
 
 
 def _findings(report: ScoreReport, most: int) -> list[RenderableType]:
@@ -88,11 +84,11 @@ def _findings(report: ScoreReport, most: int) -> list[RenderableType]:
     chosen = _most_telling(remarks, most)
     lines: list[RenderableType] = []
     for finding, subject in chosen:
-        code = _text(finding.code, "yellow" if finding.level == "warning" else "blue")
-        lines.append(code + _text(f"{subject and f' ({subject})'}: {finding.message}"))
+        code = text(finding.code, "yellow" if finding.level == "warning" else "blue")
+        lines.append(code + text(f"{subject and f' ({subject})'}: {finding.message}"))
     if len(remarks) > len(chosen):
         lines.append(
-            _text(
+            text(
                 f"{plural(len(remarks) - len(chosen), 'more finding')}, and what to do about each: "
                 "--out or --json.",
                 "dim",
@@ -114,16 +110,3 @@ def _most_telling(remarks: list[Remark], most: int) -> list[Remark]:
         )
     chosen = set(sorted(remarks, key=priority.__getitem__)[:most])
     return [remark for remark in remarks if remark in chosen]
-
-
-def nab_summary(report: NabReport) -> RenderableType:
-    profiles, groups = (
-        _table(grid.header, grid.rows) for grid in (nab.nab_profiles(report), nab.nab_groups(report))
-    )
-    return Group(_text(report.conclusion, "bold"), "", profiles, "", groups, "", *map(_text, report.notes))
-
-
-def as_text(summary: RenderableType) -> str:
-    text = StringIO()
-    Console(file=text, width=120, force_jupyter=False, color_system=None).print(summary)
-    return text.getvalue()

@@ -1,0 +1,128 @@
+"""The options that `score` and `compare` share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from alarmbench.cli.shell import output_options, pairs
+
+_OPTIONS: list[Callable[[Any], Any]] = [
+    click.option(
+        "--truth", metavar="FILE", help="Ground truth: JSON, YAML or CSV. Default: the output's label column."
+    ),
+    output_options,
+    click.option(
+        "--threshold",
+        metavar="RULE",
+        help="A number, a baseline percentile such as p99, or best-f1. Default: "
+        "the output's flags, else p99.",
+    ),
+    click.option(
+        "--baseline",
+        multiple=True,
+        metavar="START/END",
+        help="A period of normal operation, in place of the ground truth's. Repeatable.",
+    ),
+    click.option(
+        "--labeling",
+        type=click.Choice(["schedule", "visibility"]),
+        help="Default: schedule for injected faults, else visibility.",
+    ),
+    click.option(
+        "--cooldown",
+        type=click.Choice(["exclude", "normal", "anomalous"]),
+        default="exclude",
+        help="What cooldown windows count as. Default: exclude.",
+    ),
+    click.option("--window", metavar="DURATION", help="Default: the rows' own step; 60s for alarms."),
+    click.option("--window-rationale", metavar="TEXT", help="Why the window has this size."),
+    click.option("--from", "from_", metavar="TIME", help="Start of the evaluated time. Alarm lists need it."),
+    click.option("--to", metavar="TIME", help="End of the evaluated time. Alarm lists need it."),
+    click.option("--inventory", metavar="FILE", help="A table of the series that alarm lists watched."),
+    click.option("--within", metavar="DURATION", help="Give the share of events detected this soon."),
+    click.option(
+        "--prevalence",
+        "prevalences",
+        type=float,
+        multiple=True,
+        default=(0.01, 0.05),
+        metavar="SHARE",
+        help="Give precision and F1 at this prevalence. Repeatable. Default: 0.01 and 0.05.",
+    ),
+    click.option("--vus", is_flag=True, help="Give VUS-ROC and VUS-PR."),
+    click.option("--vus-buffer", type=int, metavar="WINDOWS", help="Their largest buffer. Default: 100."),
+    click.option("--pool", is_flag=True, help="Also give figures with all signals pooled."),
+    click.option("--separate-timelines", is_flag=True, help="The series are independent recordings."),
+    click.option(
+        "--declare",
+        multiple=True,
+        callback=pairs,
+        metavar="ID=TEXT",
+        help="Your word on a conformance row. Repeatable.",
+    ),
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        callback=pairs,
+        metavar="NAME=COLUMN",
+        help="Read an output's column under another name: score=value, node=host. Repeatable.",
+    ),
+    click.option(
+        "--truth-column",
+        "truth_columns",
+        multiple=True,
+        callback=pairs,
+        metavar="NAME=COLUMN",
+        help="The same for a ground-truth table: start=Opened.",
+    ),
+    click.option(
+        "--dimension",
+        "dimensions",
+        multiple=True,
+        metavar="COLUMN",
+        help="Take this column as a dimension. Repeatable.",
+    ),
+    click.option(
+        "--ignore-dimension",
+        "ignore_dimensions",
+        multiple=True,
+        metavar="NAME",
+        help="Drop this dimension from the ground truth. Repeatable.",
+    ),
+    click.option(
+        "--time-marks",
+        type=click.Choice(["start", "end"]),
+        default="start",
+        help="Which edge of its window a row's time is. Default: start.",
+    ),
+    click.option("--timezone", metavar="ZONE", help="The zone of times that have none. Default: UTC."),
+    click.option(
+        "--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 01/02/2026."
+    ),
+    click.option("--close-at", metavar="TIME", help="The end of events and alarms that have none."),
+    click.option(
+        "--fill-missing", is_flag=True, help="Give each output the windows of the others, as no decision."
+    ),
+    click.option(
+        "--require",
+        multiple=True,
+        metavar="RULE",
+        help="Exit 1 unless it holds: a bound such as 'recall>=0.8', "
+        "or in compare better or not-worse. Repeatable.",
+    ),
+    click.option(
+        "--junit",
+        type=click.Path(dir_okay=False, path_type=Path),
+        metavar="FILE",
+        help="Write the --require rules as JUnit XML.",
+    ),
+]
+
+
+def evaluation_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command

@@ -1,0 +1,87 @@
+"""Tables of a comparison, a ranking and the rules that were required."""
+
+from collections.abc import Iterator
+
+from alarmbench.model.words import UNDEFINED, amount, figure, listing
+from alarmbench.report.tables.cells import NAMES
+from alarmbench.report.tables.grid import Cell, Grid
+from alarmbench.scoring.comparison.wording import FIGURE_NAMES, changes
+from alarmbench.scoring.results import ESTIMATES, Estimate
+from alarmbench.scoring.score_report import Comparison, ScoreReport, SignalRanking
+
+
+def _signed(value: float) -> str:
+    return (
+        "0"
+        if abs(value) < 1e-12
+        else f"{value:+.3f}"
+        if abs(value) < 1
+        else "+" * (value > 0) + amount(value)
+    )
+
+
+def _change(one: Estimate, mark: str) -> Cell:
+    if one.value is None:
+        return Cell(UNDEFINED)
+    interval = "" if one.low is None or one.high is None else f"{_signed(one.low)} to {_signed(one.high)}"
+    return Cell(_signed(one.value) + mark, interval)
+
+
+def differences(comparison: Comparison) -> Grid:
+    real = {(test.signal, test.figure) for test in comparison.tests if test.is_real}
+    rows: list[list[str | Cell]] = [
+        [
+            signal,
+            *(
+                _change(getattr(change, key), " real" * ((signal, key) in real))
+                for key in (*ESTIMATES, "false_alarms_per_day")
+            ),
+        ]
+        for signal, change in comparison.signals.items()
+    ]
+    tested = (
+        listing(list(dict.fromkeys(FIGURE_NAMES[test.figure] for test in comparison.tests))) or "no figure"
+    )
+    note = (
+        f"{changes(comparison)} Ranges are paired 95% intervals. The verdict tests {tested}, "
+        "corrected for the number of tests."
+    )
+    return Grid(
+        f"Change from {comparison.before} to {comparison.after}",
+        note,
+        ["Signal", *NAMES, "False alarms a day"],
+        rows,
+    )
+
+
+def standings(ranking: dict[str, SignalRanking]) -> Grid:
+    rows: list[list[str | Cell]] = [
+        [
+            signal if place == 1 else "",
+            str(place),
+            one.detector,
+            Cell(figure(one.value), FIGURE_NAMES[own.figure]),
+            listing(one.beats) or "none",
+        ]
+        for signal, own in ranking.items()
+        for place, one in enumerate(own.standings, 1)
+    ]
+    note = (
+        "A gap is real when a paired test shows it, corrected for all pairs and signals. "
+        "The order holds for these faults only."
+    )
+    return Grid("Ranking", note, ["Signal", "Place", "Detector", "Figure", "Really ahead of"], rows)
+
+
+def outcomes(report: ScoreReport) -> Iterator[Grid]:
+    """Those that the report has."""
+    if report.gates:
+        rows: list[list[str | Cell]] = [
+            [gate.rule, gate.detector, "passed" if gate.passed else "FAILED", gate.message]
+            for gate in report.gates
+        ]
+        yield Grid("Required", "", ["Rule", "Detector", "Result", "Why"], rows)
+    if report.comparison:
+        yield differences(report.comparison)
+    if report.ranking:
+        yield standings(report.ranking)

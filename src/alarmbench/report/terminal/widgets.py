@@ -1,0 +1,33 @@
+"""Users' text goes in as `Text`, never as markup."""
+
+from io import StringIO
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from alarmbench.model.words import clip, printable
+from alarmbench.report.tables.grid import Cell
+
+
+def text(words: str, style: str = "") -> Text:
+    return Text(printable(clip(words, 1000)), style)
+
+
+def table(header: list[str], rows: list[list[str | Cell]]) -> Table:
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+    for name in header:
+        grid.add_column(text(name), overflow="fold")
+    for row in rows:
+        own = (Cell(cell) if isinstance(cell, str) else cell for cell in row)
+        grid.add_row(
+            *(text(clip(cell.text, 40)) + text(cell.detail and f" ({cell.detail})", "dim") for cell in own)
+        )
+    return grid
+
+
+def as_text(summary: RenderableType) -> str:
+    buffer = StringIO()
+    Console(file=buffer, width=120, force_jupyter=False, color_system=None).print(summary)
+    return buffer.getvalue()

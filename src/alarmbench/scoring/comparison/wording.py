@@ -1,0 +1,77 @@
+"""A comparison or a ranking in words. A gain and its price share one sentence."""
+
+from collections.abc import Mapping
+
+from alarmbench.model.words import amount, duration, figure, listing, plural
+from alarmbench.scoring.figures.assessment import flags_everything
+from alarmbench.scoring.results import DetectorResult
+from alarmbench.scoring.score_report import Comparison, PairedTest, SignalRanking, Verdict
+
+FIGURE_NAMES = {"auc_roc": "AUC-ROC", "f1": "F1"}
+
+
+def comparison_lead(verdict: Verdict, comparison: Comparison, detectors: Mapping[str, DetectorResult]) -> str:
+    old, new = comparison.before, comparison.after
+    before, after = detectors[old], detectors[new]
+
+    def described(test: PairedTest) -> str:
+        values = (figure(getattr(one.signals[test.signal], test.figure).value) for one in (before, after))
+        where = f" on {test.signal}" if len(before.signals) > 1 else ""
+        return (
+            f"{FIGURE_NAMES[test.figure]}{where} {'rises' if test.difference > 0 else 'falls'} from "
+            f"{' to '.join(values)}"
+        )
+
+    real = listing([described(test) for test in comparison.tests if test.is_real], 4)
+    gained, lost = comparison.events_gained, comparison.events_lost
+    prices = [f"misses {plural(len(lost), 'event')} that {old} detects ({listing(lost, 3)})"] * bool(lost)
+    if comparison.false_alarms_per_day > 0:
+        prices.append(f"raises {amount(comparison.false_alarms_per_day)} more false alarms a day")
+    price = listing(prices)
+    if verdict == "better":
+        return f"{new} is better than {old}: {real}{price and f', but it {price}'}."
+    if verdict == "worse":
+        return f"{new} is worse than {old}: {real}{price and f', and it {price}'}."
+    if verdict == "mixed":
+        sides = listing([f"detects {plural(len(gained), 'event')} that {old} misses"] * bool(gained) + prices)
+        return f"{new} against {old} is mixed: {real}{sides and f', while it {sides}'}."
+    if any(map(flags_everything, after.signals.values())):
+        return f"{new} is not shown to be better than {old}: it flags nearly everything."
+    return (
+        f"It cannot be told whether {new} is better than {old}{price and f', though it {price}'}. "
+        f"{_what_would_settle(comparison, before.events.total)}"
+    )
+
+
+def _what_would_settle(comparison: Comparison, events: int) -> str:
+    if comparison.events_needed:
+        rounded = int(float(f"{comparison.events_needed:.2g}"))
+        return (
+            f"If the difference seen holds, about {max(rounded, events + 1):,} events would settle it; "
+            f"there are {events:,}."
+        )
+    if all(test.p_value is None for test in comparison.tests):
+        return "A test needs at least two events that do not overlap."
+    return "The tested figures are all but equal, so more events are unlikely to settle it."
+
+
+def changes(comparison: Comparison) -> str:
+    """What an operator would notice."""
+    parts = [
+        f"Events gained: {listing(comparison.events_gained) or 'none'}.",
+        f"Events lost: {listing(comparison.events_lost) or 'none'}.",
+    ]
+    if (shift := comparison.median_latency_seconds) is not None:
+        change = f"{duration(abs(shift))} {'later' if shift > 0 else 'sooner'}" if shift else "unchanged"
+        parts.append(f"Median latency, on events that both detect: {change}.")
+    per_day = comparison.false_alarms_per_day
+    change = f"{amount(abs(per_day))} {'more' if per_day > 0 else 'fewer'}" if per_day else "unchanged"
+    return " ".join([*parts, f"False alarms a day: {change}."])
+
+
+def ranking_line(signal: str, ranking: SignalRanking) -> str:
+    leader, *others = ranking.standings
+    level = [one.detector for one in others if one.detector not in leader.beats]
+    lead = f"by a real gap over {listing(leader.beats)}" if leader.beats else "by no real gap"
+    rest = f", but not over {listing(level)}" if leader.beats and level else ""
+    return f"On {signal}, {leader.detector} leads in {FIGURE_NAMES[ranking.figure]} {lead}{rest}."

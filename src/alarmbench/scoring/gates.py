@@ -1,0 +1,81 @@
+"""`--require`: rules that a build can pass or fail."""
+
+import operator
+from collections.abc import Iterator, Sequence
+
+from alarmbench.model.errors import refusal
+from alarmbench.model.settings import Bound, Rule
+from alarmbench.model.words import listing, plural, quoted
+from alarmbench.scoring.results import ESTIMATES, DetectorResult, SignalResult
+from alarmbench.scoring.score_report import Comparison, Gate, ScoreReport
+
+_OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_ON_EVERY_SIGNAL = (*ESTIMATES, "flagged_fraction")
+_OVER_ALL_SIGNALS = ("false_alarms_per_day", "detection_rate", "median_latency_seconds")
+FIGURES = (*_ON_EVERY_SIGNAL, *_OVER_ALL_SIGNALS)
+
+
+def judge(rules: Sequence[Rule], report: ScoreReport) -> Iterator[Gate]:
+    """Bounds apply to every detector, or in a comparison to AFTER."""
+    names = [report.comparison.after] if report.comparison else list(report.detectors)
+    for rule in rules:
+        if isinstance(rule, Bound):
+            yield from (_bounded(rule, name, report.detectors[name]) for name in names)
+        elif report.comparison:
+            yield _by_verdict(rule, str(report.verdict), report.comparison)
+        else:
+            raise refusal("--require", f"{rule} needs two detectors to compare", "Use alarmbench compare")
+
+
+def _by_verdict(rule: str, verdict: str, comparison: Comparison) -> Gate:
+    lost = comparison.events_lost
+    passed = verdict == "better" if rule == "better" else verdict in ("better", "inconclusive") and not lost
+    losses = f", with {plural(len(lost), 'event')} lost: {listing(lost)}" if lost else ""
+    return Gate(
+        rule=rule, detector=comparison.after, passed=passed, message=f"The verdict is {verdict}{losses}."
+    )
+
+
+def _bounded(bound: Bound, name: str, detector: DetectorResult) -> Gate:
+    """An undefined figure fails: nothing shows that it keeps the bound."""
+    if bound.signal is not None and bound.signal not in detector.signals:
+        raise refusal(
+            "--require",
+            f"there is no signal {quoted(bound.signal)}",
+            f"Choose among {listing(list(detector.signals))}",
+        )
+    signals = list(detector.signals) if bound.signal is None else [bound.signal]
+    values = {
+        f" on {signal}" * (len(detector.signals) > 1): _value(bound.figure, detector.signals[signal])
+        for signal in signals
+    }
+    if bound.signal is None and bound.figure in _OVER_ALL_SIGNALS:
+        values = {"": _value(bound.figure, detector)}
+    failing = {
+        where: value
+        for where, value in values.items()
+        if value is None or not _OPERATORS[bound.operator](value, bound.limit)
+    }
+    shown = [
+        f"{'undefined' if value is None else _beside(value, bound.limit)}{where}"
+        for where, value in (failing or values).items()
+    ]
+    return Gate(
+        rule=bound.text, detector=name, passed=not failing, message=f"{bound.figure} is {listing(shown)}."
+    )
+
+
+def _beside(value: float, limit: float) -> str:
+    """Rounding must not make a figure look equal to its limit."""
+    short = f"{value:.4g}"
+    return repr(value) if float(short) == limit != value else short
+
+
+def _value(figure: str, result: DetectorResult | SignalResult) -> float | None:
+    found = result.events if isinstance(result, DetectorResult) else result.episodes
+    if figure == "detection_rate":
+        return found.rate.value
+    if figure == "median_latency_seconds":
+        return found.latency.median if found.latency else None
+    value = getattr(result, figure)
+    return value if isinstance(value, float) else value.value

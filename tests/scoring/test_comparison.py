@@ -1,0 +1,194 @@
+import naive
+import numpy as np
+import polars as pl
+import pytest
+from builders import at, campaign, events, report, span, symptom, windows
+from scipy import stats
+
+import alarmbench
+from alarmbench import InputError
+
+WEAK, TRUTH = campaign(runs=20, lift=1.5)
+STRONG, _ = campaign(runs=20, lift=5)
+IN_EVENT = STRONG - WEAK > 1
+EVENT_OF = np.cumsum(np.diff(IN_EVENT, prepend=False) & IN_EVENT) * IN_EVENT
+
+
+def compare(before, after, truth=TRUTH, **options):
+    return alarmbench.compare(before, after, truth, **options).to_dict()
+
+
+def passes(before, after, rule):
+    return alarmbench.compare(before, after, TRUTH, require=rule).passed
+
+
+def test_a_real_gain_is_better_and_its_reverse_worse():
+    forward, backward = compare(windows(WEAK), windows(STRONG)), compare(windows(STRONG), windows(WEAK))
+    assert (forward["verdict"], backward["verdict"]) == ("better", "worse")
+    assert forward["conclusion"].startswith("after is better than before: AUC-ROC rises from")
+    assert [test["figure"] for test in forward["comparison"]["tests"]] == ["auc_roc"]
+    assert forward["comparison"]["events_gained"] == backward["comparison"]["events_lost"] != []
+    assert forward["comparison"]["median_latency_seconds"] < 0
+
+
+def test_a_detector_against_itself_is_inconclusive_and_not_worse():
+    same = compare(windows(WEAK), windows(WEAK), threshold=2, require=["not-worse", "better"])
+    assert (same["verdict"], same["comparison"]["events_needed"]) == ("inconclusive", None)
+    assert [gate["passed"] for gate in same["gates"]] == [True, False]
+
+
+def test_paired_intervals_and_tests_equal_a_plain_jackknife():
+    runs, random = 10, np.random.default_rng(2)
+    labels, block = np.tile(np.arange(30) // 6 == 2, runs), np.arange(30 * runs) // 30
+    old = random.normal(size=len(labels)) + 1.5 * labels
+    new = old + 0.3 * random.normal(size=len(labels)) + 0.4 * labels
+    truth = events(*((30 * run + 12, 30 * run + 18) for run in range(runs)))
+    ours = compare(windows(old), windows(new), truth, threshold=1)["comparison"]
+
+    def change(kept):
+        before, after = (naive.estimates(labels[kept], one[kept], one[kept] > 1) for one in (old, new))
+        return {name: after[name] - before[name] for name in before}
+
+    left_out, p_values = [change(block != run) for run in range(runs)], {}
+    for name, value in change(block >= 0).items():
+        error = np.sqrt((runs - 1) * np.var([one[name] for one in left_out]))
+        low, high = stats.t.interval(0.95, runs - 1, value, error)
+        assert ours["signals"]["default"][name] == pytest.approx({"value": value, "low": low, "high": high})
+        p_values[name] = 2 * stats.t.sf(abs(value) / error, runs - 1)
+    smallest = min(test["p_value"] for test in ours["tests"])
+    assert smallest == pytest.approx(2 * min(p_values["auc_roc"], p_values["f1"]))
+
+
+def test_a_rule_that_never_fires_fails_although_its_score_is_unchanged():
+    firing, silent = windows(STRONG, flag=STRONG > 3), windows(STRONG, flag=STRONG > 99)
+    assert compare(firing, silent)["verdict"] == "worse"
+    assert not passes(firing, silent, "not-worse")
+
+
+def test_one_lost_event_fails_not_worse_even_when_inconclusive():
+    before, after = windows(flag=IN_EVENT), windows(flag=IN_EVENT & (EVENT_OF != 3))
+    assert compare(before, after)["verdict"] == "inconclusive"
+    assert not passes(before, after, "not-worse")
+    assert passes(after, before, "not-worse")
+
+
+def test_a_higher_f1_that_detects_fewer_events_is_mixed():
+    ours = compare(windows(flag=STRONG > 0.5), windows(flag=IN_EVENT & (EVENT_OF != 3)))
+    assert ours["verdict"] == "mixed"
+    assert "while it misses 1 event that before detects (event-3)" in ours["conclusion"]
+
+
+def test_a_gain_on_one_signal_and_a_loss_on_another_is_mixed():
+    def both(first, second):
+        return pl.concat([windows(first, signal="a"), windows(second, signal="b")])
+
+    assert compare(both(WEAK, STRONG), both(STRONG, WEAK))["verdict"] == "mixed"
+
+
+def test_a_gain_names_its_false_alarms_in_the_same_sentence():
+    conclusion = compare(windows(flag=IN_EVENT & (WEAK > 1.5)), windows(flag=STRONG > 2.6))["conclusion"]
+    assert conclusion.startswith("after is better than before: F1 rises")
+    assert ", but it raises" in conclusion
+
+
+def test_flagging_everything_is_never_better():
+    ours = compare(windows(flag=STRONG > 99), windows(flag=STRONG > -99))
+    assert ours["comparison"]["tests"][0]["is_real"]
+    assert ours["verdict"] == "inconclusive"
+
+
+def test_blocks_that_all_agree_are_not_certain_when_few():
+    def verdict(runs):
+        labels = np.tile(np.arange(30) // 6 == 2, runs)
+        truth = events(*((30 * run + 12, 30 * run + 18) for run in range(runs)))
+        return compare(windows(flag=labels & False), windows(flag=labels), truth)["verdict"]
+
+    assert [verdict(runs) for runs in (1, 3, 6)] == ["inconclusive", "inconclusive", "better"]
+
+
+def test_that_many_events_would_settle_it():
+    def outcome(copies):
+        """Repeating the same runs keeps the difference and its spread."""
+        random, labels = np.random.default_rng(3), np.tile(np.arange(30) // 6 == 2, 10)
+        old, new = (np.tile(random.normal(size=300) + lift * labels, copies) for lift in (1.0, 1.1))
+        return compare(
+            windows(old),
+            windows(new),
+            events(*((30 * run + 12, 30 * run + 18) for run in range(10 * copies))),
+        )
+
+    few = outcome(1)
+    assert (few["verdict"], "events would settle it; there are 10" in few["conclusion"]) == (
+        "inconclusive",
+        True,
+    )
+    assert outcome(-(-few["comparison"]["events_needed"] // 10))["verdict"] == "better"
+
+
+def test_missing_windows_are_refused_or_filled_as_no_decision():
+    def output(scores):
+        return pl.concat([windows(scores, node="a"), windows(WEAK, node="b")])
+
+    holed = output(np.where(EVENT_OF == 2, np.nan, STRONG))
+    with pytest.raises(InputError, match=r"after lacks 10 windows.*--fill-missing"):
+        compare(output(STRONG), holed.drop_nans())
+    filled = compare(output(STRONG), holed.drop_nans(), fill_missing=True)["detectors"]["after"]
+    assert filled["signals"] == compare(output(STRONG), holed)["detectors"]["after"]["signals"]
+    assert any("10 windows that only another output has" in found["message"] for found in filled["findings"])
+
+
+def test_alarms_meet_finer_rows_on_the_rows_grid():
+    minutes = np.arange(120) / 2 + 0.25
+    rows = pl.concat(
+        windows(
+            minutes=minutes,
+            flag=(minutes > 10) & (minutes < 15) & (host + port == "a1"),
+            host=host,
+            port=port,
+        )
+        for host in "ab"
+        for port in "12"
+    )
+    truth = events(span(10.25, 15.25, symptoms=[symptom(host="a", port="1")]))
+    ours = compare(pl.DataFrame([span(10.25, 15.25, host="a")]), rows, truth, from_=at(1), to=at(60))
+    assert ours["evaluated_set"]["signals"]["default"]["window_seconds"] == 30
+    assert [one["signals"]["default"]["counts"] for one in ours["detectors"].values()] == [
+        {"tp": 10, "fp": 0, "fn": 0, "tn": 228}
+    ] * 2
+
+
+def test_three_detectors_are_ranked_with_their_real_gaps():
+    twin = WEAK + np.random.default_rng(5).normal(0, 0.01, len(WEAK))
+    ranking = report({"weak": windows(WEAK), "strong": windows(STRONG), "twin": windows(twin)}, TRUTH)[
+        "ranking"
+    ]["default"]
+    assert (ranking["figure"], ranking["standings"][0]["detector"]) == ("auc_roc", "strong")
+    assert [sorted(one["beats"]) for one in ranking["standings"]] == [["twin", "weak"], [], []]
+
+
+@pytest.mark.parametrize(
+    ("rule", "passed"),
+    [
+        ("recall>=0.5", False),
+        ("good.recall >= 1", True),
+        ("good.recall>1", False),
+        ("precision>=0", False),
+        ("detection_rate>=1", True),
+        ("silent.detection_rate>0", False),
+        ("false_alarms_per_day<=0", True),
+        ("median_latency_seconds<60", False),
+    ],
+)
+def test_bounds(rule, passed):
+    output = pl.concat(
+        [windows(flag=IN_EVENT, signal="good"), windows(flag=IN_EVENT & False, signal="silent")]
+    )
+    assert alarmbench.score(output, TRUTH, require=rule).passed == passed
+
+
+@pytest.mark.parametrize(
+    "rule", ["recal>=0.8", "recall=0.8", "recall<=80", "logs.recall>0", "better", "recall"]
+)
+def test_a_rule_that_cannot_be_tested_is_refused(rule):
+    with pytest.raises(InputError, match=r"^--require"):
+        alarmbench.score(windows(WEAK), TRUTH, require=rule)
