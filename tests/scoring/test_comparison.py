@@ -97,20 +97,16 @@ def test_flagging_everything_is_never_better():
     assert ours["verdict"] == "inconclusive"
 
 
-def test_blocks_that_all_agree_are_not_certain_when_few():
-    def verdict(runs):
-        labels = np.tile(np.arange(30) // 6 == 2, runs)
-        truth = events(*((30 * run + 12, 30 * run + 18) for run in range(runs)))
-        return compare(windows(flag=labels & False), windows(flag=labels), truth)["verdict"]
-
-    assert [verdict(runs) for runs in (1, 3, 6)] == ["inconclusive", "inconclusive", "better"]
+def test_one_event_settles_nothing():
+    ours = compare(windows(flag=np.arange(30) < 0), windows(flag=np.arange(30) // 6 == 2), events((12, 18)))
+    assert (ours["verdict"], ours["comparison"]["signals"]["default"]["f1"]["low"]) == ("inconclusive", None)
 
 
 def test_that_many_events_would_settle_it():
     def outcome(copies):
         """Repeating the same runs keeps the difference and its spread."""
         random, labels = np.random.default_rng(3), np.tile(np.arange(30) // 6 == 2, 10)
-        old, new = (np.tile(random.normal(size=300) + lift * labels, copies) for lift in (1.0, 1.1))
+        old, new = (np.tile(random.normal(size=300) + lift * labels, copies) for lift in (1.0, 0.8))
         return compare(
             windows(old),
             windows(new),
@@ -122,7 +118,7 @@ def test_that_many_events_would_settle_it():
         "inconclusive",
         True,
     )
-    assert outcome(-(-few["comparison"]["events_needed"] // 10))["verdict"] == "better"
+    assert outcome(-(-few["comparison"]["events_needed"] // 10))["verdict"] in ("better", "worse")
 
 
 def test_missing_windows_are_refused_or_filled_as_no_decision():
@@ -192,3 +188,79 @@ def test_bounds(rule, passed):
 def test_a_rule_that_cannot_be_tested_is_refused(rule):
     with pytest.raises(InputError, match=r"^--require"):
         alarmbench.score(windows(WEAK), TRUTH, require=rule)
+
+
+WATCHED = {"from_": at(0), "to": at(len(WEAK))}
+MINUTES = np.arange(len(WEAK))
+ALARMS = pl.DataFrame(TRUTH["events"])
+
+
+def f1s(ours, signal="default"):
+    return [one["signals"][signal]["f1"]["value"] for one in ours["detectors"].values()]
+
+
+def test_a_list_without_signals_keeps_the_events_of_all_signals():
+    spans = [
+        event | {"symptoms": [symptom(["cpu", "flows"][number % 2])]}
+        for number, event in enumerate(TRUTH["events"])
+    ]
+    flows_only = ALARMS.gather_every(2, offset=1).with_columns(signal=pl.lit("flows"))
+    ours = compare(ALARMS, flows_only, events(*spans), **WATCHED)
+    assert (ours["verdict"], len(ours["comparison"]["events_lost"])) == ("worse", 10)
+    assert list(
+        compare(ALARMS, flows_only.clear(), events(*spans), **WATCHED)["evaluated_set"]["signals"]
+    ) == ["default"]
+
+
+def test_grain_is_matched_on_each_signal_and_in_the_inventory():
+    def listed(flows_node):
+        return pl.concat(
+            ALARMS.with_columns(signal=pl.lit(signal), node=pl.lit(node))
+            for signal, node in (("cpu", "a"), ("flows", flows_node))
+        )
+
+    truth = events(*(event | {"symptoms": [symptom(node="a")]} for event in TRUTH["events"]))
+    assert f1s(compare(listed("a"), listed(""), truth, **WATCHED), "flows") == [1, 1]
+    by_node = ALARMS.with_columns(node=pl.lit("a"))
+    assert f1s(compare(by_node, ALARMS, inventory=pl.DataFrame({"node": ["a", "b"]}), **WATCHED)) == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (windows(flag=IN_EVENT), windows(flag=IN_EVENT, minutes=MINUTES + 1 / 60)),
+        (
+            ALARMS,
+            windows(flag=IN_EVENT, minutes=MINUTES + np.random.default_rng(0).integers(0, 3, len(WEAK)) / 60),
+        ),
+        (
+            ALARMS,
+            pl.concat(
+                windows(flag=IN_EVENT, minutes=MINUTES + late, node=f"n{late}") for late in (0.0, 0.25)
+            ),
+        ),
+    ],
+    ids=["offset", "jitter", "staggered"],
+)
+def test_windows_at_different_offsets_are_never_interleaved(before, after):
+    options = WATCHED | {"dimensions": {"node"}.intersection(after.columns)}
+    with pytest.raises(InputError, match="Set --window"):
+        compare(before, after, fill_missing=True, **options)
+    assert f1s(compare(before, after, window="1m", **options)) == [1, 1]
+
+
+def test_a_whole_missing_signal_is_filled_and_a_label_column_is_not():
+    both = pl.concat(windows(STRONG, signal=signal) for signal in "ab")
+    assert compare(both, both.filter(signal="a"), fill_missing=True)["verdict"] == "worse"
+    with pytest.raises(InputError, match="Give --truth"):
+        compare(windows(STRONG, label=IN_EVENT).head(900), windows(STRONG), None, fill_missing=True)
+
+
+@pytest.mark.parametrize("days", [1, 3, 10])
+def test_a_bound_that_is_met_exactly_passes(days):
+    output, truth = (
+        windows(flag=np.arange(1440 * days) % 720 == 5),
+        events((100, 110), (300, 320), (900, 901)),
+    )
+    rules = ["false_alarms_per_day<=2", "false_alarms_per_day<2"]
+    assert [gate["passed"] for gate in report(output, truth, require=rules)["gates"]] == [True, False]

@@ -131,7 +131,7 @@ def test_alarm_lists_of_different_grain_meet_at_the_coarser():
     lists = [alarms(span(2, 5, node="a")), alarms(span(2, 5, signal="flows", node="a", port="1"))]
     truth = events(span(2, 5, symptoms=[symptom("flows", node="a", port="1")]))
     coarse, fine = report(lists, truth, **HOUR)["detectors"].values()
-    assert [one["signals"]["flows"]["f1"]["value"] for one in (coarse, fine)] == [1, 1]
+    assert [one["signals"]["default"]["f1"]["value"] for one in (coarse, fine)] == [1, 1]
     assert "merged-series" in {found["code"] for found in fine["findings"]}
 
 

@@ -16,6 +16,7 @@ from alarmbench.scoring.conformance.table import check_declarations, conformance
 from alarmbench.scoring.curves import MOST_PANELS, Curves, curves_of
 from alarmbench.scoring.figures.detections import Referee
 from alarmbench.scoring.figures.headline import pooled
+from alarmbench.scoring.figures.intervals import RATE_DIGITS
 from alarmbench.scoring.figures.sample import count_event_blocks
 from alarmbench.scoring.figures.signal import Scored, score_signal
 from alarmbench.scoring.findings import clock, figures, inputs, labels, matching, threshold
@@ -90,7 +91,9 @@ def _detector(
 ) -> DetectorResult:
     results = {signal: scored.result for signal, scored in signals.items()}
     events = referee.event_level([scored.hits for scored in signals.values()])
-    per_day = sum(result.false_alarms_per_day.value or 0.0 for result in results.values())
+    per_day = round(
+        sum(result.false_alarms_per_day.value or 0.0 for result in results.values()), RATE_DIGITS - 1
+    )
     return DetectorResult(
         conclusion=conclusion.detector_conclusion(results, events, per_day, setup.settings.within),
         input=Input(

@@ -66,9 +66,13 @@ def _bounded(bound: Bound, name: str, detector: DetectorResult) -> Gate:
 
 
 def _beside(value: float, limit: float) -> str:
-    """Rounding must not make a figure look equal to its limit."""
+    """Rounding must not move a figure onto or across its limit."""
     short = f"{value:.4g}"
-    return repr(value) if float(short) == limit != value else short
+    return (
+        short
+        if (float(short) < limit, float(short) > limit) == (value < limit, value > limit)
+        else repr(value)
+    )
 
 
 def _value(figure: str, result: DetectorResult | SignalResult) -> float | None:

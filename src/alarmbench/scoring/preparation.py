@@ -21,8 +21,8 @@ from alarmbench.scoring.labels.evaluated import Labeled, fingerprint, label, req
 from alarmbench.scoring.labels.events import Events, events_from_labels
 from alarmbench.scoring.results import DatasetRecord, EvaluatedSet, EventRecord, SignalSet
 from alarmbench.scoring.windows.alarms import tracks_from_alarms, watched_series
-from alarmbench.scoring.windows.alignment import at_common_grain, with_missing_filled
-from alarmbench.scoring.windows.rows import Blemishes, tracks_from_rows
+from alarmbench.scoring.windows.alignment import Grain, Windows, at_window, rows_at_grain, with_missing_filled
+from alarmbench.scoring.windows.rows import Blemishes
 from alarmbench.scoring.windows.track import Track
 
 
@@ -147,9 +147,20 @@ def _signal_set(labeled: Labeled) -> SignalSet:
 
 
 def set_up(inputs: Inputs, settings: Settings) -> Setup:
-    inputs = replace(inputs, outputs=at_common_grain(inputs.outputs))
-    truth, outputs = inputs.truth, inputs.outputs
-    windows = {output.name: tracks_from_rows(output, settings) for output in outputs if not output.is_alarms}
+    if settings.fill_missing and inputs.truth_source is None:
+        raise refusal(
+            "--fill-missing", "a label column says nothing of windows that it lacks", "Give --truth"
+        )
+    grain = Grain(inputs.outputs)
+    truth, outputs = inputs.truth, list(map(grain.of_output, inputs.outputs))
+    windows = {
+        merged.name: rows_at_grain(given, merged, settings)
+        for given, merged in zip(inputs.outputs, outputs, strict=True)
+        if not given.is_alarms
+    }
+    inputs = replace(
+        inputs, outputs=outputs, inventory=inputs.inventory and list(map(grain.of_series, inputs.inventory))
+    )
     last_labelled = None
     if inputs.truth_source is None:
         runs, last_labelled = _labelled_events(outputs, windows)
@@ -157,10 +168,7 @@ def set_up(inputs: Inputs, settings: Settings) -> Setup:
     labeling = settings.labeling or ("schedule" if truth.origin == "injection" else "visibility")
     events = Events(truth, labeling, last_labelled)
 
-    windows = {
-        name: [(_at_window(track, settings.window), flaws) for track, flaws in own]
-        for name, own in windows.items()
-    }
+    windows = at_window(windows, settings.window, beside_alarms=len(windows) < len(outputs))
     if alarm_lists := [output for output in outputs if output.is_alarms]:
         watched = watched_series(outputs, truth, inputs.inventory)
         grids = {track.timeline.signal: track.timeline for own in windows.values() for track, _ in own}
@@ -184,13 +192,7 @@ def set_up(inputs: Inputs, settings: Settings) -> Setup:
     return Setup(inputs, settings, events, blocks, entries)
 
 
-def _at_window(track: Track, window: int | None) -> Track:
-    return track.binned(window) if window and window > track.timeline.window else track
-
-
-def _labelled_events(
-    outputs: Sequence[DetectorOutput], windows: dict[str, list[tuple[Track, Blemishes]]]
-) -> tuple[tuple[Event, ...], Ints]:
+def _labelled_events(outputs: Sequence[DetectorOutput], windows: Windows) -> tuple[tuple[Event, ...], Ints]:
     labelled = [output for output in outputs if output.label is not None]
     if not labelled:
         raise refusal(

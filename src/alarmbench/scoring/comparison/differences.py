@@ -43,17 +43,13 @@ class Difference:
             return None
         if abs(self.value) < 1e-12:
             return 1.0
-        if self.error < 1e-12:  # every block says the same, so only their number is evidence: a sign test
-            return 0.5 ** (self.blocks - 1)
-        return float(2 * stdtr(self.blocks - 1, -abs(self.value) / self.error))
+        return float(2 * stdtr(self.blocks - 1, -abs(self.value) / max(self.error, 1e-15)))
 
     def blocks_needed(self, tests: int) -> int | None:
         """How many blocks like these would show a difference of this size."""
         if self.error is None or abs(self.value) < 1e-12:
             return None
         level = LEVEL / tests
-        if self.error < 1e-12:
-            return math.floor(2 - math.log2(level))
         blocks = np.unique(np.geomspace(self.blocks + 1, _MOST_BLOCKS, 2000).round())
         reach = (
             (stdtrit(blocks - 1, 1 - level / 2) + ndtri(_POWER)) * self.error * np.sqrt(self.blocks / blocks)

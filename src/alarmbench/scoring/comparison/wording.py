@@ -35,8 +35,13 @@ def comparison_lead(verdict: Verdict, comparison: Comparison, detectors: Mapping
     if verdict == "mixed":
         sides = listing([f"detects {plural(len(gained), 'event')} that {old} misses"] * bool(gained) + prices)
         return f"{new} against {old} is mixed: {real}{sides and f', while it {sides}'}."
-    if any(map(flags_everything, after.signals.values())):
-        return f"{new} is not shown to be better than {old}: it flags nearly everything."
+    if real:  # a gain that the floor disqualifies
+        hollow = [signal for signal, result in after.signals.items() if flags_everything(result)]
+        where = f" on {listing(hollow, 3)}" if len(after.signals) > 1 else ""
+        return (
+            f"{new} does not count as better than {old}: {real}, "
+            f"but it {listing([f'flags nearly everything{where}', *prices])}."
+        )
     return (
         f"It cannot be told whether {new} is better than {old}{price and f', though it {price}'}. "
         f"{_what_would_settle(comparison, before.events.total)}"
@@ -51,7 +56,7 @@ def _what_would_settle(comparison: Comparison, events: int) -> str:
             f"there are {events:,}."
         )
     if all(test.p_value is None for test in comparison.tests):
-        return "A test needs at least two events that do not overlap."
+        return "A test needs at least two events on one signal that do not overlap."
     return "The tested figures are all but equal, so more events are unlikely to settle it."
 
 

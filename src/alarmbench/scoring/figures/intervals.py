@@ -11,6 +11,7 @@ from alarmbench.scoring.results import Estimate
 
 LeftOut = Sequence[float | None]  # a figure without each block in turn
 _TAIL = 0.025
+RATE_DIGITS = 10  # so that two false alarms in one day are 2, and keep a bound of 2
 
 
 def standard_error(left_out: Floats) -> float:
@@ -54,7 +55,7 @@ def rates_left_out(counts: Ints, exposure: Floats) -> Floats:
 
 def rate(counts: Ints, exposure: Floats) -> Estimate:
     """Occurrences per unit of exposure, on the log scale. With none, the Poisson bound."""
-    value = float(counts.sum() / exposure.sum())
+    value = round(float(counts.sum() / exposure.sum()), RATE_DIGITS)
     if len(counts) < 2:
         return Estimate(value=value)
     if not value:

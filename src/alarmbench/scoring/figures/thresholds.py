@@ -43,6 +43,12 @@ def apply_rule(rule: ThresholdRule, scores: Floats, arranged: ByBlock, sample: S
     if rule.kind == "best-f1":
         return _best_f1(scores, arranged, sample)
     baseline = _baseline_scores(scores, sample)
+    if not len(baseline) and np.isnan(scores).all():
+        description = "No window has a score, so none passes any threshold."
+        selection = ThresholdSelection(
+            method="baseline-percentile", saw_labels=False, description=description
+        )
+        return Decision(np.zeros(len(scores), dtype=np.bool_), None, selection)
     if not len(baseline):
         return _cross_fitted(rule.value, scores, arranged, sample)
     threshold = float(np.percentile(baseline, rule.value))

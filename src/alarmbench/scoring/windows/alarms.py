@@ -45,9 +45,9 @@ def watched_series(
         )
 
     # A label finer than the alarms names the series that holds it, not a silent one of its own.
-    grain = dict.fromkeys(signals, {key for output in outputs for key in output.dimensions})  # noqa: RUF024
+    grain = {signal: {key for output in outputs for key in output.dimensions} for signal in signals}
     for signal, members in groupby(sorted(named), key=lambda series: series.signal):
-        grain[signal] = {key for series in members for key, _ in series.dimensions} or grain[signal]
+        grain[signal] = {key for series in members for key, _ in series.dimensions}
     labelled = {
         Series(signal, tuple(symptom.dimensions.items())).projected(grain[signal])
         for symptom in symptoms
@@ -81,7 +81,9 @@ def tracks_from_alarms(
         series, like = tuple(members), grids.get(signal)
         window = like.window if like else settings.window or MINUTE
         origin = settings.start - ((settings.start - int(like.time[0])) % window if like else 0)
-        length = -((origin - settings.end) // window)
+        if like and origin < settings.start and like.time.min() > origin:
+            origin += window  # the rows begin with the first whole window
+        length = max(-((origin - settings.end) // window), 1)
         windows += length * len(series)
         limits.enforce(output.source.path, windows, limits.WINDOWS, "windows on the grid", remedy)
         time = np.tile(origin + window * np.arange(length), len(series))

@@ -10,39 +10,115 @@ from alarmbench.model import limits
 from alarmbench.model.arrays import Ints
 from alarmbench.model.errors import refusal
 from alarmbench.model.output import DEFAULT_SIGNAL, DetectorOutput, Series
+from alarmbench.model.settings import Settings
+from alarmbench.scoring.windows.rows import Blemishes, tracks_from_rows
 from alarmbench.scoring.windows.timeline import Timeline
 from alarmbench.scoring.windows.track import NEVER, Track
 
+Windows = dict[str, list[tuple[Track, Blemishes]]]  # by detector, one for each signal
 
-def at_common_grain(outputs: Sequence[DetectorOutput]) -> list[DetectorOutput]:
-    """Beside an alarm list finer series merge; else each output is charged with misses on the other's."""
-    filled = [output for output in outputs if len(output.time)]
-    if not filled or not any(output.is_alarms for output in filled):
-        return list(outputs)
-    keys = set(filled[0].dimensions).intersection(*(output.dimensions for output in filled))
-    named = {series.signal for output in filled if output.has_signals for series in output.series}
-    unnamed = next((output for output in filled if not output.has_signals), None)
-    if unnamed and len(named) > 1:
-        raise refusal(
-            unnamed.source.path, "no signal column, while another output has several signals", "Add one"
+
+class Grain:
+    """What all outputs can name. Beside an alarm list finer series merge to it; else each output would be
+    charged with misses on series that only another has."""
+
+    def __init__(self, outputs: Sequence[DetectorOutput]) -> None:
+        filled = [output for output in outputs if len(output.time)]
+        self._applies = bool(filled) and len(outputs) > 1 and any(output.is_alarms for output in outputs)
+        self._has_signals = all(output.has_signals for output in filled)
+        self._columns = {
+            key
+            for output in filled
+            for key in output.dimensions
+            if all(key in one.dimensions for one in filled)
+        }
+        self._keys: dict[str, set[str]] = {}
+        for output in filled if self._applies else ():
+            if (
+                not self._has_signals
+                and not output.is_alarms
+                and len({one.signal for one in output.series}) > 1
+            ):
+                cause = "it has several signals, while another output has no signal column"
+                raise refusal(output.source.path, cause, "Add one there")
+            own: dict[str, set[str]] = {}
+            for series in output.series:
+                own.setdefault(self._signal(series), set()).update(key for key, _ in series.dimensions)
+            self._keys |= {
+                signal: keys & self._keys.get(signal, self._columns) for signal, keys in own.items()
+            }
+
+    def _signal(self, series: Series) -> str:
+        return series.signal if self._has_signals else DEFAULT_SIGNAL
+
+    def of_series(self, series: Series) -> Series:
+        if not self._applies:
+            return series
+        signal = self._signal(series)
+        return Series(signal, series.dimensions).projected(self._keys.get(signal, self._columns))
+
+    def of_output(self, output: DetectorOutput) -> DetectorOutput:
+        if not self._applies:
+            return output
+        coarse = list(map(self.of_series, output.series))
+        numbers = {series: number for number, series in enumerate(sorted(set(coarse)))}
+        lost = {
+            key
+            for old, new in zip(output.series, coarse, strict=True)
+            for key, _ in set(old.dimensions) - set(new.dimensions)
+        }
+        lost |= {"signal"} if output.has_signals and coarse and not self._has_signals else set()
+        return replace(
+            output,
+            dimensions=tuple(sorted(self._columns)),
+            has_signals=self._has_signals,
+            merged_over=tuple(sorted(lost)),
+            series=tuple(numbers),
+            series_of_row=np.array([numbers[series] for series in coarse], dtype=np.int32)[
+                output.series_of_row
+            ],
         )
-    return [_coarsened(output, keys, min(named, default=DEFAULT_SIGNAL)) for output in outputs]
 
 
-def _coarsened(output: DetectorOutput, keys: set[str], only_signal: str) -> DetectorOutput:
-    coarse = [
-        Series(one.signal if output.has_signals else only_signal, one.projected(keys).dimensions)
-        for one in output.series
-    ]
-    numbers = {series: number for number, series in enumerate(sorted(set(coarse)))}
-    if tuple(coarse) == output.series:
-        return output
-    return replace(
-        output,
-        dimensions=tuple(sorted(keys)),
-        merged_over=tuple(key for key in output.dimensions if key not in keys),
-        series=tuple(numbers),
-        series_of_row=np.array([numbers[series] for series in coarse], dtype=np.int32)[output.series_of_row],
+def rows_at_grain(
+    given: DetectorOutput, merged: DetectorOutput, settings: Settings
+) -> list[tuple[Track, Blemishes]]:
+    """Merging series that are stamped at different offsets would shorten their step."""
+    tracks = tracks_from_rows(merged, settings)
+    if merged.merged_over and not settings.window:
+        before, after = (
+            [track.timeline.window for track, _ in own] for own in (tracks_from_rows(given, settings), tracks)
+        )
+        if before != after:
+            cause = "its series must merge, but are stamped at different offsets"
+            raise refusal(given.source.path, cause, "Set --window")
+    return tracks
+
+
+def at_window(windows: Windows, window: int | None, *, beside_alarms: bool) -> Windows:
+    if not window:
+        return windows
+    snaps = _needs_one_grid(
+        [track for own in windows.values() for track, _ in own], window, beside_alarms=beside_alarms
+    )
+    return {
+        name: [
+            (track.binned(window) if snaps or window > track.timeline.window else track, flaws)
+            for track, flaws in own
+        ]
+        for name, own in windows.items()
+    }
+
+
+def _needs_one_grid(tracks: Sequence[Track], window: int, *, beside_alarms: bool) -> bool:
+    """Whether several outputs' windows start at differing offsets, so that only binning makes them meet."""
+    by_signal: dict[str, list[Timeline]] = {}
+    for track in tracks:
+        by_signal.setdefault(track.timeline.signal, []).append(track.timeline)
+    return any(
+        np.ptp(np.concatenate([line.time for line in lines]) % window) > 0
+        and (beside_alarms or not all(map(lines[0].equals, lines)))
+        for lines in by_signal.values()
     )
 
 
@@ -58,6 +134,15 @@ def with_missing_filled(tracks: Mapping[str, Sequence[Track]]) -> dict[str, list
             )
         union, places = _union(list(lines.values()))
         limits.enforce("--fill-missing", len(union), limits.WINDOWS, "windows")
+        if (
+            len(union) > min(map(len, places))
+            and (union.continues_series[1:] & (np.diff(union.time) <= union.window // 2)).any()
+        ):
+            raise refusal(
+                "--fill-missing",
+                f"the outputs' windows on {signal} start at different offsets",
+                "Set --window to put them on one grid",
+            )
         rows = dict(zip(lines, places, strict=True))
         for name, signals in own.items():
             filled[name].append(
