@@ -30,11 +30,13 @@ def test_ranking_equals_naive_loops(sample):
     assert (areas.auc_roc, areas.pr_auc) == pytest.approx((naive.auc_roc(*sample), naive.pr_auc(*sample)))
 
 
-@pytest.mark.parametrize("prevalence", [0.01, 0.5, 0.95])
-def test_ranking_equals_scikit_learn(prevalence):
+@pytest.mark.parametrize(
+    ("size", "prevalence", "digits"), [(50_000, 0.01, 3), (50_000, 0.95, 3), (1_200_000, 0.5, 6)]
+)
+def test_ranking_equals_scikit_learn(size, prevalence, digits):
     random = np.random.default_rng(0)
-    labels = random.random(50_000) < prevalence
-    scores = (random.normal(size=len(labels)) + labels).round(3)
+    labels = random.random(size) < prevalence
+    scores = (random.normal(size=len(labels)) + labels).round(digits)
     areas = metrics.ranking(labels, scores)
     assert areas.auc_roc == pytest.approx(roc_auc_score(labels, scores), abs=1e-12)
     assert areas.pr_auc == pytest.approx(average_precision_score(labels, scores), abs=1e-12)

@@ -1,7 +1,9 @@
 """What all commands share: their output options, how they print, and how they fail."""
 
+import gc
 import io
 import json
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -21,6 +23,9 @@ class BadInput(click.ClickException):
 
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        # Else a short command spends much of its CPU on garbage scans and on idle BLAS threads.
+        gc.set_threshold(100_000)
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
         try:

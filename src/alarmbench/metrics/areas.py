@@ -2,14 +2,13 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from alarmbench.metrics.inputs import Bools, Floats, Ints, checked
 
-_RUN = 2048
+_RUN, _RUNS_WORTH_A_THREAD = 4096, 100
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class Tally:
         """From sorted scores, on the levels of the distinct anomalous ones."""
         is_new = np.ones(len(positives) + 1, dtype=np.bool_)
         np.not_equal(positives[1:], positives[:-1], out=is_new[1:-1])
-        levels = positives[is_new[:-1]]
+        levels = positives if is_new.all() else positives[is_new[:-1]]
         return cls(levels, np.flatnonzero(is_new), *_positions(negatives, levels), len(negatives))
 
     def without(self, positives: Floats, negatives: Floats) -> "Tally":
@@ -99,12 +98,24 @@ def _positions(scores: Floats, levels: Floats) -> tuple[Ints, Ints]:
 
 def _search(among: Floats, wanted: Floats) -> tuple[Ints, Ints]:
     """Both sides of `searchsorted`. Only ties are searched twice."""
-    left = np.empty(len(wanted), dtype=np.int64)
+    left, is_tied = np.zeros(len(wanted), dtype=np.int64), np.zeros(len(wanted), dtype=np.bool_)
     # Both are sorted, so each run of wanted scores searches a stretch short enough to stay in the cache.
     edges = [*among.searchsorted(wanted[::_RUN]).tolist(), len(among)]
-    for first, (low, high) in zip(range(0, len(wanted), _RUN), pairwise(edges), strict=True):
-        left[first : first + _RUN] = low + among[low:high].searchsorted(wanted[first : first + _RUN])
-    tied = np.flatnonzero(among.take(left, mode="clip") == wanted)
+
+    def search(runs: range) -> None:
+        for run in runs:
+            own = slice(run * _RUN, (run + 1) * _RUN)
+            np.add(among[edges[run] : edges[run + 1]].searchsorted(wanted[own]), edges[run], out=left[own])
+        own = slice(runs.start * _RUN, runs.stop * _RUN)
+        np.equal(among.take(left[own], mode="clip"), wanted[own], out=is_tied[own])
+
+    runs = range(len(edges) - 1)
+    if len(runs) < _RUNS_WORTH_A_THREAD:
+        search(runs)
+    else:
+        with ThreadPoolExecutor(2) as threads:
+            list(threads.map(search, (runs[: len(runs) // 2], runs[len(runs) // 2 :])))
+    tied = np.flatnonzero(is_tied)
     if not len(tied):
         return left, left
     right = left.copy()

@@ -10,7 +10,7 @@ from alarmbench.metrics.counts import Confusion
 from alarmbench.metrics.numenta import PROFILES, NabSeries, Profile, best_threshold
 from alarmbench.model.nab import NabResults
 from alarmbench.model.words import listing, plural
-from alarmbench.scoring.results import Counts, Result
+from alarmbench.scoring.result_base import Counts, Result
 
 
 class NabTotal(Result):

@@ -2,9 +2,10 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from alarmbench.model.settings import Cooldown, Labeling
+from alarmbench.scoring.result_base import Counts, Result
 
 ESTIMATES = ("auc_roc", "pr_auc", "precision", "recall", "f1")
 
@@ -24,15 +25,6 @@ Method = Literal["flags", "fixed", "baseline-percentile", "cross-fitted-percenti
 Status = Literal["met", "unmet", "not-applicable", "declared", "unknown"]
 
 
-class Result(BaseModel):
-    model_config = ConfigDict(
-        frozen=True,
-        defer_build=True,  # a command pays only for the models that it uses
-        allow_inf_nan=False,
-        json_schema_serialization_defaults_required=True,
-    )
-
-
 class Estimate(Result):
     """A figure with its 95% interval. Each part is null where it is undefined."""
 
@@ -46,13 +38,6 @@ class Share(Estimate):
 
     count: int
     total: int
-
-
-class Counts(Result):
-    tp: int
-    fp: int
-    fn: int
-    tn: int
 
 
 class Headline(Result):

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from alarmbench.scoring.results import Estimate, Measurement, Requirement, Result
+from alarmbench.scoring.result_base import Result
+from alarmbench.scoring.results import Estimate, Measurement, Requirement
 
 Verdict = Literal["better", "worse", "mixed", "inconclusive"]
 

@@ -10,7 +10,8 @@ from alarmbench.metrics.areas import Ranking, Tally
 from alarmbench.metrics.counts import Confusion, flag_everything_f1
 from alarmbench.scoring.figures.intervals import LeftOut, proportion
 from alarmbench.scoring.figures.sample import ByBlock, sorted_together
-from alarmbench.scoring.results import ESTIMATES, AtPrevalence, Counts, Dispersion, Estimate, Fold, Headline
+from alarmbench.scoring.result_base import Counts
+from alarmbench.scoring.results import ESTIMATES, AtPrevalence, Dispersion, Estimate, Fold, Headline
 
 _UNRANKED = Ranking(None, None)
 _THREADS, _WORTH_THREADS = 2, 20_000  # numpy works on long arrays without the interpreter's lock
