@@ -52,12 +52,10 @@ class NabSeries:
                 scored = slice(max(first, probation), last + 1)
                 rewards = _curve((rows[scored] - last - 1) / (last - first + 1)) / np.tanh(2.5)
                 self._inside.append((scores[scored], rewards))
-        # Sorted by score, the rows that a threshold flags are a tail, and the sweep searches in order.
-        order = scores[normal].argsort()
-        self._normal_scores, self._costs = scores[normal][order], worth[normal][order]
+        self._normal_scores, self._costs = scores[normal], worth[normal]
 
     def raw(self, threshold: float, profile: Profile) -> float:
-        total = profile.false_positive * self._costs[self._normal_scores.searchsorted(threshold) :].sum()
+        total = profile.false_positive * self._costs[self._normal_scores >= threshold].sum()
         for scores, rewards in self._inside:
             total += rewards[scores >= threshold].max(initial=-profile.false_negative)
         return float(total)
