@@ -6,7 +6,6 @@ from pydantic import BaseModel, ConfigDict
 class Result(BaseModel):
     model_config = ConfigDict(
         frozen=True,
-        defer_build=True,  # a command pays only for the models that it uses
         allow_inf_nan=False,
         json_schema_serialization_defaults_required=True,
     )

@@ -72,14 +72,6 @@ class Rebinned(Variant):
     )
 
 
-class Reversed(Variant):
-    diagnosis: Literal[True] = Field(
-        default=True,
-        description="The sign was chosen after seeing the labels, so this is no measurement of the detector.",
-    )
-    threshold_selection: "ThresholdSelection"
-
-
 class ThresholdSelection(Result):
     method: Method
     saw_labels: bool = Field(
@@ -92,6 +84,14 @@ class ThresholdSelection(Result):
         description="How many finite normal scores fixed the percentile; the fewest, if it differs by fold.",
     )
     description: str
+
+
+class Reversed(Variant):
+    diagnosis: Literal[True] = Field(
+        default=True,
+        description="The sign was chosen after seeing the labels, so this is no measurement of the detector.",
+    )
+    threshold_selection: ThresholdSelection
 
 
 class OperatingPoint(Result):
