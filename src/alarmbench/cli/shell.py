@@ -1,5 +1,6 @@
 """What all commands share: their output options, how they print, and how they fail."""
 
+import atexit
 import gc
 import io
 import json
@@ -25,6 +26,7 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # Else a short command spends much of its CPU on garbage scans and on idle BLAS threads.
         gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
