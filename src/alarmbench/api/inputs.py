@@ -10,7 +10,6 @@ from alarmbench.formats.columns import OUTPUT_ROLES
 from alarmbench.formats.documents import DOCUMENT_EXTENSIONS, Document
 from alarmbench.formats.output import further_columns, lists_alarms, open_output, read_inventory, read_output
 from alarmbench.formats.reading import Reading
-from alarmbench.formats.table import Table
 from alarmbench.formats.tables import Tabular
 from alarmbench.formats.text import extension
 from alarmbench.formats.truth import truth_from_document
@@ -37,8 +36,10 @@ def read_inputs(
     reading: Reading,
 ) -> Inputs:
     tables = {name: open_output(name, given, reading) for name, given in _named(outputs).items()}
-    _require_named_columns(tables, reading)
     columns = {column for table in tables.values() for column in further_columns(table)}
+    own_names = {name for table in tables.values() for name in table.own_names}
+    _require("--column", reading.columns.values(), own_names, "no output has a column")
+    _require("--dimension", reading.dimensions, columns, "no output has a further column")
     ground, source = _read_truth(truth, columns, reading)
     _require(
         "--ignore-dimension",
@@ -87,15 +88,8 @@ def before_and_after(before: Tabular, after: Tabular) -> dict[str, Tabular]:
     return dict(zip(names if len(set(names)) == 2 else _ROLES, (given for _, given in pairs), strict=True))
 
 
-def _require_named_columns(tables: Mapping[str, Table], reading: Reading) -> None:
-    """A misspelt option must not pass as if it had been followed."""
-    own = {name for table in tables.values() for name in table.own_names}
-    further = {name for table in tables.values() for name in further_columns(table)}
-    _require("--column", reading.columns.values(), own, "no output has a column")
-    _require("--dimension", reading.dimensions, further, "no output has a further column")
-
-
 def _require(option: str, wanted: Iterable[str], present: set[str], cause: str) -> None:
+    """A misspelt option must not pass as if it had been followed."""
     if absent := sorted(set(wanted) - present):
         remedy = f"Choose among {listing(sorted(present), 12)}" if present else "Leave it out"
         raise refusal(option, f"{cause} {quoted(absent[0])}", remedy)

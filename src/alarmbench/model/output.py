@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from alarmbench.model.arrays import Bools, Floats, Ints
 from alarmbench.model.source import Source
+from alarmbench.model.words import assignments
 
 DEFAULT_SIGNAL = "default"  # of an output with no signal column; matches every symptom's signal
 NO_TIME = -(2**63)  # an empty decided_at
@@ -18,7 +19,7 @@ class Series:
 
     @property
     def place(self) -> str:
-        return ", ".join(f"{key}={value}" for key, value in self.dimensions)
+        return assignments(self.dimensions)
 
     def __str__(self) -> str:
         return f"{self.signal} ({self.place})" if self.dimensions else self.signal

@@ -1,6 +1,6 @@
 """How figures, durations and lists are written in sentences and tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 UNDEFINED = "n/a"
 
@@ -60,6 +60,10 @@ def listing(items: Sequence[object], most: int = 5, last: str = "and") -> str:
     if len(items) > most:
         shown.append(f"{len(items) - most:,} more")
     return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def assignments(dimensions: Iterable[tuple[str, str]]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in dimensions)
 
 
 def clip(text: str, most: int) -> str:

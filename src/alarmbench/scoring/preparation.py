@@ -89,7 +89,7 @@ class Setup:
         begin, finish = self.extent
         counted = (self.events.start < finish) & (np.maximum(self.events.end, self.events.start + 1) > begin)
         for sample in self.samples:
-            counted[sample.labeled.reach.event[sample.labeled.windows_reached > 0]] = True
+            counted[sample.labeled.events_with_windows] = True
         return counted
 
     def evaluated_set(self) -> EvaluatedSet:

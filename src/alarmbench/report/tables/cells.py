@@ -1,4 +1,4 @@
-"""The cells and rows that several tables one."""
+"""The cells and rows that several tables share."""
 
 from collections.abc import Iterator
 
@@ -36,6 +36,10 @@ def share(one: Share | None) -> Cell:
 
 def detected(found: Detections) -> Cell:
     return Cell(f"{found.detected:,} of {found.total:,}", interval(found.rate))
+
+
+def starred_f1(result: SignalResult) -> str:
+    return figure(result.f1.value) + "*" * (not result.f1_credited)
 
 
 def qualifiers(result: SignalResult) -> str:

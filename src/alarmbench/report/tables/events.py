@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from alarmbench.model.words import UNDEFINED, duration, figure, level
+from alarmbench.model.words import UNDEFINED, assignments, duration, figure, level
 from alarmbench.report.tables.cells import (
     WHO,
     detected,
@@ -109,7 +109,7 @@ def false_alarms(report: ScoreReport) -> Grid:
     rows: list[list[str | Cell]] = [
         [
             name,
-            Cell(signal, ", ".join(f"{key}={value}" for key, value in alarm.dimensions.items())),
+            Cell(signal, assignments(alarm.dimensions.items())),
             alarm.start,
             Cell(duration(alarm.windows * result.window_seconds)),
             UNDEFINED if alarm.highest_score is None else level(alarm.highest_score),

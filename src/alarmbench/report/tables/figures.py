@@ -1,7 +1,16 @@
 """Tables of window-level figures, and of how far they hold."""
 
 from alarmbench.model.words import UNDEFINED, amount, duration, figure, level, listing, percent
-from alarmbench.report.tables.cells import NAMES, WHO, detected, estimate, estimates, interval, pairs
+from alarmbench.report.tables.cells import (
+    NAMES,
+    WHO,
+    detected,
+    estimate,
+    estimates,
+    interval,
+    pairs,
+    starred_f1,
+)
 from alarmbench.report.tables.grid import Cell, Grid
 from alarmbench.scoring.results import ESTIMATES, Headline, SignalResult
 from alarmbench.scoring.score_report import ScoreReport
@@ -10,7 +19,7 @@ from alarmbench.scoring.score_report import ScoreReport
 def headline(report: ScoreReport) -> Grid:
     def row(name: str, signal: str, result: SignalResult) -> list[str | Cell]:
         alarms = result.false_alarms_per_day
-        f1 = Cell(figure(result.f1.value) + "*" * (not result.f1_credited), interval(result.f1))
+        f1 = Cell(starred_f1(result), interval(result.f1))
         return [
             *(name, signal, *estimates(result)[:-1], f1),
             Cell(figure(result.flag_everything_f1), f"prevalence {percent(result.prevalence)}"),

@@ -54,7 +54,7 @@ def _figures(report: ScoreReport) -> list[RenderableType]:
             signal,
             Cell(figure(result.auc_roc.value), cells.interval(result.auc_roc).replace(" to ", ", ")),
             *(figure(estimate.value) for estimate in (result.pr_auc, result.precision, result.recall)),
-            figure(result.f1.value) + "*" * (not result.f1_credited),
+            cells.starred_f1(result),
             figure(result.flag_everything_f1),
             percent(result.flagged_fraction),
         ]

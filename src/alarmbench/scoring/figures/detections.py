@@ -69,7 +69,7 @@ class Referee:
             valid = may[hits.event]
             np.minimum.at(earliest, hits.event[valid], hits.decided[valid])
             np.minimum.at(fresh, hits.event[valid & ~hits.continued], hits.decided[valid & ~hits.continued])
-            with_windows = hits.labeled.reach.event[hits.labeled.windows_reached > 0]
+            with_windows = hits.labeled.events_with_windows
             has_data[with_windows[may[with_windows]]] = True
         detected = counts & (earliest < NEVER)
         latency = np.where(detected, earliest, self.events.start) - self.events.start

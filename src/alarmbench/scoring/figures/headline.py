@@ -69,18 +69,21 @@ class Evidence:
             f1=counts.f1,
         )
 
-    def _rate(self, figure: Callable[[Confusion], float | None], *, rests_on_flags: bool = False) -> Estimate:
-        left_out = [figure(self.total - block) for block in self.counts if block.windows]
-        support = sum(block.flagged > 0 for block in self.counts) if rests_on_flags else None
-        return proportion(figure(self.total), left_out, self.event_blocks, support)
-
     def left_out(self) -> dict[str, LeftOut]:
         """Each of the five figures without each block that has windows."""
-        counts = [self.total - block for block in self.counts if block.windows]
-        rates = {name: [getattr(rest, name) for rest in counts] for name in ("precision", "recall", "f1")}
+        areas = ("auc_roc", "pr_auc")
         return {
-            name: [getattr(areas, name) for areas in self._rankings[1]] for name in ("auc_roc", "pr_auc")
-        } | {**rates}
+            name: [getattr(rest, name) for rest in (self._rankings[1] if name in areas else self._rests)]
+            for name in ESTIMATES
+        }
+
+    @cached_property
+    def _rests(self) -> list[Confusion]:
+        return [self.total - block for block in self.counts if block.windows]
+
+    def _rate(self, figure: Callable[[Confusion], float | None], *, rests_on_flags: bool = False) -> Estimate:
+        support = sum(block.flagged > 0 for block in self.counts) if rests_on_flags else None
+        return proportion(figure(self.total), list(map(figure, self._rests)), self.event_blocks, support)
 
     def _areas(self) -> tuple[Estimate, Estimate]:
         whole, left_out = self._rankings

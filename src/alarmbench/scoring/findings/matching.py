@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 
-from alarmbench.model.output import Series
 from alarmbench.model.source import Source
 from alarmbench.model.truth import GroundTruth, Place
-from alarmbench.model.words import listing, quoted
+from alarmbench.model.words import assignments, listing, quoted
 from alarmbench.scoring.findings.catalog import finding
 from alarmbench.scoring.labels.reach import Matcher, is_on
 from alarmbench.scoring.results import Finding
@@ -66,7 +65,7 @@ def _unknown_values(places: Sequence[Place], matchers: Sequence[Matcher]) -> Ite
             if place.signal == signal and not any(_is_matched(place, one) for one in own)
         ]
         if own and lost:
-            wanted = sorted(Series("", tuple(place.dimensions.items())).place for place in lost)
+            wanted = sorted(assignments(place.dimensions.items()) for place in lost)
             known = [series.place for matcher in own for series in matcher.series if series.dimensions]
             where = signal if signal == own[0].signal else None
             yield finding(

@@ -55,6 +55,11 @@ class Labeled:
         return spans.count_within(np.flatnonzero(self.anomalous), self.first, self.after)
 
     @cached_property
+    def events_with_windows(self) -> Ints:
+        """The event of each entry of the reach that has evaluated windows."""
+        return self.reach.event[self.windows_reached > 0]
+
+    @cached_property
     def watched(self) -> tuple[Ints, Ints]:
         """The spans of time that evaluated windows cover."""
         first, after = spans.runs(self.evaluated, self.timeline.follows)
