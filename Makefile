@@ -17,6 +17,7 @@ benchmarks: .venv/installed-dev
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/verdicts.py
+	$(BIN)/python benchmarks/replay.py
 
 schemas: .venv/installed
 	$(BIN)/python -m alarmbench.report.schemas schemas

@@ -1,11 +1,14 @@
 """Small inputs in one-minute windows, and short ways into a report."""
 
+import json
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import polars as pl
+from click.testing import CliRunner
 
 import alarmbench
+from alarmbench.cli import main
 
 START = datetime(2026, 3, 14, tzinfo=UTC)
 
@@ -64,3 +67,17 @@ def findings(output, truth=None, **options):
     for one in detector(output, truth, **options)["findings"]:
         found[one["code"]] = f"{found.get(one['code'], '')}{one['message']} {one['remedy']}"
     return found
+
+
+def run(*arguments, status=0):
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def run_json(*arguments, status=0):
+    return json.loads(run(*arguments, "--json", status=status).stdout)
+
+
+def refused(*arguments):
+    return run(*arguments, status=2).stderr

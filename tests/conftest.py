@@ -17,12 +17,21 @@ def shared():
     return folder
 
 
+def _program(name):
+    path = shutil.which(name)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return path
+
+
 @pytest.fixture(scope="session")
 def chromium():
-    program = shutil.which("chromium")
-    if program is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not installed")
-    return program
+    return _program("chromium")
+
+
+@pytest.fixture(scope="session")
+def prometheus_programs():
+    return _program("prometheus"), _program("promtool")
 
 
 @pytest.fixture

@@ -163,3 +163,22 @@ def evaluate(rows, truth, window, labeling, cooldown):
             "days": len({row[1] for row in own}) * window / 86400,
         }
     return signals, latencies
+
+
+def alert_states(holds, step, hold, keep_firing):
+    """One alert through Prometheus's states, an evaluation at a time."""
+    state, active_at, absent_since, fired = "inactive", None, None, []
+    for number, is_present in enumerate(holds):
+        now = number * step
+        if is_present:
+            absent_since = None
+            if state == "inactive":
+                state, active_at = "pending", now
+            if now - active_at >= hold:
+                state = "firing"
+        else:
+            absent_since = now if absent_since is None else absent_since
+            if state != "firing" or now - absent_since >= keep_firing:
+                state = "inactive"
+        fired.append(state == "firing")
+    return fired

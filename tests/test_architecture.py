@@ -11,9 +11,11 @@ MAY_IMPORT = {
     "metrics": set(),
     "formats": {"model"},
     "scoring": {"model", "metrics"},
-    "report": {"model", "scoring"},
-    "api": {"model", "metrics", "formats", "scoring", "report"},
-    "cli": {"model", "formats", "scoring", "report", "api"},
+    "history": {"model", "formats"},
+    "replay": {"model", "formats"},
+    "report": {"model", "scoring", "history", "replay"},
+    "api": {"model", "metrics", "formats", "scoring", "history", "report"},
+    "cli": {"model", "formats", "scoring", "history", "replay", "report", "api"},
 }
 
 
@@ -24,7 +26,7 @@ def test_imports_run_one_way():
             node.module for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)
         ]
         imported = {module.split(".")[1] for module in modules if module.startswith("alarmbench.")}
-        assert imported <= {layer, "_version", *MAY_IMPORT[layer]}, path
+        assert imported <= {layer, "_version", "atomic", *MAY_IMPORT[layer]}, path
 
 
 def test_the_function_takes_every_option_of_the_command():

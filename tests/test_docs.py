@@ -1,10 +1,15 @@
 """The docs' examples run, and their lists are complete."""
 
+import os
 import re
 import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+import servers
 from click.testing import CliRunner
 
 import alarmbench
@@ -51,3 +56,18 @@ def test_every_finding_option_and_declaration_is_documented():
         option for parameter in main.commands["score"].params for option in parameter.opts
     } - {"outputs"}
     assert re.findall(r"`([a-z-]+)`", page("docs/report.md").partition("The ids are")[2]) == DECLARABLE
+
+
+def test_the_walkthrough_runs_and_prints_what_it_shows(prometheus_programs, tmp_path):
+    shutil.copytree(ROOT / "examples/alert-rule", tmp_path, dirs_exist_ok=True)
+    script = "".join(blocks("docs/walkthrough.md", "sh")).replace(":9090", f":{servers.free_port()}")
+    result = subprocess.run(
+        ["bash", "-euc", f"trap 'kill $! 2>/dev/null || true' EXIT\n{script}"],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stderr
+    for line in blocks("docs/walkthrough.md", "text")[0].splitlines():
+        assert " ".join(line.split()) in " ".join(result.stdout.split())

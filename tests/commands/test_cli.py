@@ -22,7 +22,9 @@ def folder(save, tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("command", [[], ["score"], ["compare"], ["nab"], ["demo"]])
+@pytest.mark.parametrize(
+    "command", [[], ["score"], ["compare"], ["nab"], ["demo"], ["replay"], ["history", "add"]]
+)
 def test_help_imports_no_heavy_library(command):
     shown = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "alarmbench", *command, "--help"],
@@ -55,7 +57,10 @@ def test_the_demo_tells_its_three_detectors_apart(tmp_path):
 def test_score_prints_a_summary_and_writes_nothing(folder):
     shown = run("score", "rule.csv", "--truth", "truth.json", "--threshold", "3", cwd=folder)
     assert (shown.returncode, shown.stderr) == (0, "")
-    assert shown.stdout.startswith("rule works.\n12 events, 1,200 windows of 60 s, visibility labeling")
+    assert shown.stdout.startswith(
+        "rule works.\nHistory: 12 events, 2026-03-14 to 2026-03-15. Evaluated: 12 events, "
+        "1,200 windows of 60 s"
+    )
     assert len(list(folder.iterdir())) == 2
 
 

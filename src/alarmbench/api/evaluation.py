@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import tzinfo
+from pathlib import Path
 from typing import Any, Literal
 
 from alarmbench.api import options
-from alarmbench.api.inputs import Outputs, Truth, before_and_after, read_inputs
+from alarmbench.api.inputs import Outputs, before_and_after, read_inputs
 from alarmbench.api.options import Duration, Period, Time
+from alarmbench.api.recording import record_in, store_to_record_in
 from alarmbench.api.reports import Report
+from alarmbench.api.truth import Truth
 from alarmbench.formats.calendar import DateOrder
-from alarmbench.formats.reading import Reading
 from alarmbench.formats.tables import Tabular
 from alarmbench.model.errors import refusal
 from alarmbench.model.settings import Cooldown, Labeling, Settings
-from alarmbench.scoring.engine import evaluate
+from alarmbench.scoring.engine import Evaluation, evaluate
 from alarmbench.scoring.judgement import compared, gated
 
 
@@ -41,17 +43,20 @@ def score(
     truth_columns: Mapping[str, str] | None = None,
     dimensions: str | Iterable[str] = (),
     ignore_dimensions: str | Iterable[str] = (),
+    mapping: Mapping[str, str] | None = None,
+    tags: str | Iterable[str] = (),
     time_marks: Literal["start", "end"] = "start",
     timezone: str | tzinfo | None = None,
     date_order: DateOrder | None = None,
     close_at: Time | None = None,
     fill_missing: bool = False,
     require: str | Iterable[str] = (),
+    record: bool = False,
 ) -> Report:
     """Evaluate one or several detectors' output against ground truth.
 
     `output` is a path or a polars or pandas frame, a list of them, or a mapping from names to them.
-    `truth` is a path, a mapping or a frame; without it, the output's `label` column is used.
+    `truth` is a path, a list of paths, a mapping or a frame; without it, the output's `label` column is used.
     Each keyword is the option of `alarmbench score` of that name (see docs/commands.md). Durations
     may also be seconds or timedeltas, and times datetimes. Bad input raises `alarmbench.InputError`.
 
@@ -83,21 +88,26 @@ def score(
         fill_missing=fill_missing,
         declarations=dict(declare or {}),
     )
-    reading = Reading(
-        times=times,
-        columns=options.renaming("--column", columns),
-        truth_columns=options.renaming("--truth-column", truth_columns),
-        dimensions=options.names(dimensions),
-        ignored_dimensions=options.names(ignore_dimensions),
-        close_at=options.instant("--close-at", close_at, times),
+    reading = options.reading(
+        timezone=zone,
+        date_order=date_order,
+        columns=columns,
+        truth_columns=truth_columns,
+        dimensions=dimensions,
+        ignore_dimensions=ignore_dimensions,
+        mapping=mapping,
+        tags=tags,
+        close_at=close_at,
+        watched=(start, end),
     )
+    store = store_to_record_in(truth) if record else None
     rules = options.rules(require)
     inputs = read_inputs(output, truth, inventory, options.baselines(baseline, times), reading)
     if settings.threshold and all(one.score is None for one in inputs.outputs):
         raise refusal(
             "--threshold", "no output has scores to apply it to", "Leave it out, so that the flags decide"
         )
-    return Report(gated(evaluate(inputs, settings), rules))
+    return _report(gated(evaluate(inputs, settings), rules), store)
 
 
 def compare(
@@ -106,6 +116,7 @@ def compare(
     truth: Truth | None = None,
     *,
     require: str | Iterable[str] = (),
+    record: bool = False,
     **keywords: Any,
 ) -> Report:
     """Score two detectors on one evaluated set, and test whether AFTER is better than BEFORE.
@@ -114,5 +125,12 @@ def compare(
     and `passed` says whether the rules in `require` hold.
     """
     rules = options.rules(require)
+    store = store_to_record_in(truth) if record else None
     scored = score(before_and_after(before, after), truth, **keywords)
-    return Report(gated(compared(scored._evaluation), rules))
+    return _report(gated(compared(scored._evaluation), rules), store)
+
+
+def _report(evaluation: Evaluation, store: Path | None) -> Report:
+    if store:
+        record_in(store, evaluation.report)
+    return Report(evaluation)

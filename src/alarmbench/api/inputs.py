@@ -6,26 +6,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from alarmbench.api.truth import Truth, read_labels
 from alarmbench.formats.columns import OUTPUT_ROLES
-from alarmbench.formats.documents import DOCUMENT_EXTENSIONS, Document
 from alarmbench.formats.output import further_columns, lists_alarms, open_output, read_inventory, read_output
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.tables import Tabular
-from alarmbench.formats.text import extension
-from alarmbench.formats.truth import truth_from_document
-from alarmbench.formats.truth_table import truth_from_table
 from alarmbench.model.errors import refusal
 from alarmbench.model.output import DetectorOutput
-from alarmbench.model.source import Source
-from alarmbench.model.truth import Baseline, GroundTruth
+from alarmbench.model.truth import Baseline
 from alarmbench.model.words import listing, quoted
 from alarmbench.scoring.preparation import Inputs
 
 Outputs: TypeAlias = Tabular | Sequence[Tabular] | Mapping[str, Tabular]
-Truth: TypeAlias = Tabular | Mapping[str, Any]
 
 _ROLES = ("before", "after")
-_EXTENSIONS = {".gz", ".csv", ".tsv", ".txt", ".parquet", ".pq", ".jsonl", ".ndjson", ".json"}
+_EXTENSIONS = {".gz", ".csv", ".tsv", ".txt", ".parquet", ".pq", ".jsonl", ".ndjson", ".json", ".log"}
 
 
 def read_inputs(
@@ -40,25 +35,22 @@ def read_inputs(
     own_names = {name for table in tables.values() for name in table.own_names}
     _require("--column", reading.columns.values(), own_names, "no output has a column")
     _require("--dimension", reading.dimensions, columns, "no output has a further column")
-    ground, source = _read_truth(truth, columns, reading)
+    labels = read_labels(truth, columns, reading)
     _require(
         "--ignore-dimension",
         reading.ignored_dimensions,
-        ground.dimensions | columns,
+        labels.dimensions | columns,
         "nothing has a dimension",
     )
     _require(
         "--column",
         reading.columns,
-        {*OUTPUT_ROLES, *ground.dimensions, *reading.dimensions}
+        {*OUTPUT_ROLES, *labels.dimensions, *reading.dimensions}
         | (columns if inventory is not None else set()),
         "nothing would read a column named",
     )
-    ground = ground.without(reading.ignored_dimensions)
-    if baselines:
-        ground = ground.model_copy(update={"baseline": baselines})
 
-    named = ground.dimensions | reading.dimensions
+    named = (labels.dimensions - reading.ignored_dimensions) | reading.dimensions
     watched = None
     if inventory is not None:
         alarm_lists = [table for table in tables.values() if lists_alarms(table)]
@@ -75,6 +67,10 @@ def read_inputs(
         # Alarms cannot show which columns tell series apart, so they follow the outputs with rows.
         shown = {key for output in read.values() for key in output.dimensions if lists_alarms(tables[name])}
         read[name] = read_output(name, tables[name], named | shown, reading, use_labels=truth is None)
+    ground, source = labels.fitted(list(read.values()))
+    ground = ground.without(reading.ignored_dimensions)
+    if baselines:
+        ground = ground.model_copy(update={"baseline": baselines})
     return Inputs([read[name] for name in tables], ground, source, watched)
 
 
@@ -93,25 +89,6 @@ def _require(option: str, wanted: Iterable[str], present: set[str], cause: str) 
     if absent := sorted(set(wanted) - present):
         remedy = f"Choose among {listing(sorted(present), 12)}" if present else "Leave it out"
         raise refusal(option, f"{cause} {quoted(absent[0])}", remedy)
-
-
-def _read_truth(
-    truth: Truth | None, output_columns: set[str], reading: Reading
-) -> tuple[GroundTruth, Source | None]:
-    is_document = isinstance(truth, str | os.PathLike) and extension(Path(truth)) in DOCUMENT_EXTENSIONS
-    if reading.truth_columns and (truth is None or is_document or isinstance(truth, Mapping)):
-        raise refusal("--truth-column", "the ground truth is not a table", "Leave it out")
-    if truth is None:
-        return GroundTruth(events=()), None
-    if isinstance(truth, Mapping):
-        source = Source("the ground truth")
-        return truth_from_document(
-            truth, source, lambda path: source.path + "".join(f"[{step!r}]" for step in path), reading
-        )
-    if is_document and isinstance(truth, str | os.PathLike):
-        document = Document(Path(truth))
-        return truth_from_document(document.content, document.source, document.at, reading)
-    return truth_from_table(truth, output_columns, reading)
 
 
 def _named(outputs: Outputs) -> dict[str, Tabular]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -10,8 +10,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import polars as pl
 
 from alarmbench.formats.calendar import DATE_ORDERS, fixed_offset
-from alarmbench.formats.columns import normal
+from alarmbench.formats.columns import normal, normal_value
 from alarmbench.formats.durations import parse_duration
+from alarmbench.formats.reading import Reading
 from alarmbench.formats.times import STRAY_YEARS, TimeRules, parse_times
 from alarmbench.metrics.volumes import MAX_BUFFER
 from alarmbench.model.errors import refusal
@@ -51,8 +52,10 @@ def time_rules(timezone: str | None, date_order: str | None) -> TimeRules:
 
 
 def instant(option: str, given: Time | None, rules: TimeRules) -> int | None:
-    if given is None:
-        return None
+    return None if given is None else _instant(option, given, rules)
+
+
+def _instant(option: str, given: Time, rules: TimeRules) -> int:
     (instants,), _ = parse_times([pl.Series([str(given)])], lambda _: option, rules)
     if instants[0] is None:
         raise refusal(option, "the time is empty", "Write it like 2026-03-01T10:00:00Z")
@@ -60,10 +63,16 @@ def instant(option: str, given: Time | None, rules: TimeRules) -> int | None:
 
 
 def span(start: Time | None, end: Time | None, rules: TimeRules) -> tuple[int | None, int | None]:
-    first, last = instant("--from", start, rules), instant("--to", end, rules)
-    if first is not None and last is not None and last <= first:
+    if start is None or end is None:
+        return instant("--from", start, rules), instant("--to", end, rules)
+    return whole_span(start, end, rules)
+
+
+def whole_span(start: Time, end: Time, rules: TimeRules) -> tuple[int, int]:
+    first, last = _instant("--from", start, rules), _instant("--to", end, rules)
+    if last <= first:
         raise refusal("--to", "it does not lie after --from", "Correct the times")
-    if first is not None and last is not None and last - first > STRAY_YEARS * YEAR:
+    if last - first > STRAY_YEARS * YEAR:
         raise refusal("--from", f"it lies more than {STRAY_YEARS} years before --to", "Correct the times")
     return first, last
 
@@ -156,11 +165,38 @@ def _rule(text: str) -> Rule:
     return Bound(text.strip(), bound[1], figure, bound[3], limit)
 
 
-def names(given: str | Iterable[str]) -> frozenset[str]:
-    return frozenset(map(normal, [given] if isinstance(given, str) else given))
+def reading(
+    *,
+    timezone: str | None,
+    date_order: str | None,
+    columns: Mapping[str, str] | None = None,
+    truth_columns: Mapping[str, str] | None = None,
+    dimensions: str | Iterable[str] = (),
+    ignore_dimensions: str | Iterable[str] = (),
+    mapping: Mapping[str, str] | None = None,
+    tags: str | Iterable[str] = (),
+    close_at: Time | None = None,
+    watched: tuple[int | None, int | None] = (None, None),
+) -> Reading:
+    times = time_rules(timezone, date_order)
+    return Reading(
+        times=times,
+        columns=_renaming("--column", columns),
+        truth_columns=_renaming("--truth-column", truth_columns),
+        dimensions=_names(dimensions, normal),
+        ignored_dimensions=_names(ignore_dimensions, normal),
+        close_at=instant("--close-at", close_at, times),
+        watched=watched,
+        mapping={normal_value(old): normal_value(new) for old, new in (mapping or {}).items()},
+        tags=_names(tags, normal_value),
+    )
 
 
-def renaming(option: str, given: Mapping[str, str] | None) -> dict[str, str]:
+def _names(given: str | Iterable[str], spelt: Callable[[str], str]) -> frozenset[str]:
+    return frozenset(map(spelt, [given] if isinstance(given, str) else given))
+
+
+def _renaming(option: str, given: Mapping[str, str] | None) -> dict[str, str]:
     renamed = {normal(new): normal(old) for new, old in (given or {}).items()}
     if len(set(renamed.values())) < len(renamed):
         raise refusal(option, "one column is given two names", "Give each column one")

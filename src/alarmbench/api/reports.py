@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from alarmbench.report.files import as_json, write_files, write_report
+from alarmbench.atomic import write_files
+from alarmbench.report.files import as_json, write_report
 from alarmbench.report.junit import junit
 from alarmbench.scoring.engine import Evaluation
 

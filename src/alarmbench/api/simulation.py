@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from alarmbench.atomic import write_files
 from alarmbench.model.arrays import Floats
 from alarmbench.model.time import MINUTE, SECOND, iso
-from alarmbench.report.files import write_files
 
 _START = 1_767_225_600 * SECOND
 _SERVICES = ("cart", "checkout", "search")

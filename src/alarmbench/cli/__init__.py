@@ -5,13 +5,15 @@ import click
 from alarmbench._version import __version__
 from alarmbench.cli.demo_command import demo
 from alarmbench.cli.evaluation_commands import compare, score
+from alarmbench.cli.history_commands import history
 from alarmbench.cli.nab_command import nab
+from alarmbench.cli.replay_command import replay
 from alarmbench.cli.shell import Commands
 
 
 @click.group(
     cls=Commands,
-    commands=[compare, demo, nab, score],
+    commands=[compare, demo, history, nab, replay, score],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="alarmbench")

@@ -19,7 +19,8 @@ def score(
     """Evaluate detector output against ground truth.
 
     Each OUTPUT is a table of windows (time, and score or flag) or of alarms (start, end), as CSV,
-    TSV, Parquet or JSON Lines. Write NAME=FILE to name its detector. Three or more are ranked.
+    TSV, Parquet or JSON Lines; or alerts as Prometheus, Alertmanager, Grafana or NMOP record them.
+    Write NAME=FILE to name its detector. Three or more are ranked.
     """
     _deliver(alarmbench.score(outputs, **options), out, junit, as_json=as_json)
 

@@ -6,11 +6,23 @@ from typing import Any
 
 import click
 
-from alarmbench.cli.shell import output_options, pairs
+from alarmbench.cli.label_options import (
+    close_option,
+    dimension_option,
+    ignore_option,
+    map_option,
+    tag_option,
+    truth_column_option,
+)
+from alarmbench.cli.shell import output_options, pairs, time_options
 
 _OPTIONS: list[Callable[[Any], Any]] = [
     click.option(
-        "--truth", metavar="FILE", help="Ground truth: JSON, YAML or CSV. Default: the output's label column."
+        "--truth",
+        multiple=True,
+        callback=lambda _context, _option, paths: paths or None,
+        metavar="FILE",
+        help="Ground truth: a label file or a history. Repeatable. Default: the output's label column.",
     ),
     output_options,
     click.option(
@@ -70,39 +82,19 @@ _OPTIONS: list[Callable[[Any], Any]] = [
         metavar="NAME=COLUMN",
         help="Read an output's column under another name: score=value, node=host. Repeatable.",
     ),
-    click.option(
-        "--truth-column",
-        "truth_columns",
-        multiple=True,
-        callback=pairs,
-        metavar="NAME=COLUMN",
-        help="The same for a ground-truth table: start=Opened.",
-    ),
-    click.option(
-        "--dimension",
-        "dimensions",
-        multiple=True,
-        metavar="COLUMN",
-        help="Take this column as a dimension. Repeatable.",
-    ),
-    click.option(
-        "--ignore-dimension",
-        "ignore_dimensions",
-        multiple=True,
-        metavar="NAME",
-        help="Drop this dimension from the ground truth. Repeatable.",
-    ),
+    truth_column_option,
+    dimension_option,
+    ignore_option,
+    map_option,
+    tag_option,
     click.option(
         "--time-marks",
         type=click.Choice(["start", "end"]),
         default="start",
         help="Which edge of its window a row's time is. Default: start.",
     ),
-    click.option("--timezone", metavar="ZONE", help="The zone of times that have none. Default: UTC."),
-    click.option(
-        "--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 01/02/2026."
-    ),
-    click.option("--close-at", metavar="TIME", help="The end of events and alarms that have none."),
+    time_options,
+    close_option,
     click.option(
         "--fill-missing", is_flag=True, help="Give each output the windows of the others, as no decision."
     ),
@@ -113,6 +105,7 @@ _OPTIONS: list[Callable[[Any], Any]] = [
         help="Exit 1 unless it holds: a bound such as 'recall>=0.8', "
         "or in compare better or not-worse. Repeatable.",
     ),
+    click.option("--record", is_flag=True, help="Keep the figures in the history, for `history trend`."),
     click.option(
         "--junit",
         type=click.Path(dir_okay=False, path_type=Path),

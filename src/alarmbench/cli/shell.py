@@ -6,7 +6,8 @@ import io
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -36,8 +37,18 @@ class Commands(click.Group):
             raise BadInput(printable(str(error))) from error
 
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON alone.")
+
+
+def time_options(command: _Command) -> _Command:
+    zone = click.option("--timezone", metavar="ZONE", help="The zone of times that have none. Default: UTC.")
+    order = click.option(
+        "--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 01/02/2026."
+    )
+    return zone(order(command))
+
+
 def output_options(command: _Command) -> _Command:
-    json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON alone.")
     out_option = click.option(
         "--out",
         type=click.Path(file_okay=False, path_type=Path),
@@ -56,6 +67,22 @@ def pairs(_: click.Context, parameter: click.Parameter, given: tuple[str, ...]) 
             raise click.BadParameter(f"{pair!r} is not {parameter.metavar}, or repeats a name")
         mapping[key] = value
     return mapping
+
+
+def warn(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(f"Warning: {printable(line)}", err=True)
+
+
+@contextmanager
+def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with each further share that is done. Only a terminal shows the bar."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task(doing, total=1)
+        yield lambda share: bar.advance(task, share)
 
 
 def show(summary: object, content: Callable[[], dict[str, Any]], out: Path | None, *, as_json: bool) -> None:

@@ -22,6 +22,7 @@ OUTPUT_ROLES: Roles = {
     "label": (),
     **SPAN_ROLES,
 }
+_FORMULA = ("=", "+", "-", "@")
 MISSING = ["", "nan", "-nan", "nat", "na", "n/a", "#n/a", "<na>", "null", "none"]
 FREE_TEXT = frozenset(
     {"title", "description", "summary", "details", "note", "notes", "comment", "comments"}
@@ -39,7 +40,30 @@ def normal(name: object) -> str:
 
 def normal_value(value: str) -> str:
     """A signal's or dimension's value. Letter case counts; how accents and spaces are encoded does not."""
-    return unicodedata.normalize("NFC", value).replace("\xa0", " ").strip()
+    value = unicodedata.normalize("NFC", value).replace("\xa0", " ").strip()
+    return value[1:] if value.startswith("'") and value[1:].startswith(_FORMULA) else value
+
+
+def inert(value: str) -> str:
+    """Text that a spreadsheet will not run as a formula. `normal_value` undoes it."""
+    return f"'{value}" if value.startswith(_FORMULA) else value
+
+
+def label_columns(labels: Iterable[str]) -> dict[str, str]:
+    """A column for each of another tool's labels, which neither takes a role nor repeats another.
+
+    >>> label_columns(["node", "Node", "score"])
+    {'Node': 'node', 'node': 'label_node', 'score': 'label_score'}
+    """
+    taken = {_squashed(name) for role, others in OUTPUT_ROLES.items() for name in (role, *others)}
+    columns = {}
+    for label in sorted(labels):
+        column = normal(label)
+        while not column or _squashed(column) in taken:
+            column = f"label_{column}"
+        taken.add(_squashed(column))
+        columns[label] = column
+    return columns
 
 
 def _squashed(name: str) -> str:

@@ -110,5 +110,5 @@ def _rows(
         raise refusal(
             source.at(line),
             f"broken quotes ({error})",
-            "Close or double each quote; JSON Lines need the extension .jsonl",
+            "Close or double each quote",
         ) from error

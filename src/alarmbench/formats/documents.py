@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Hashable
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -116,23 +117,33 @@ def _measure_yaml(source: Source, text: str) -> None:
 
 
 class Document:
-    def __init__(self, path: Path) -> None:
-        self.source = Source(str(path))
-        self._text = read_text(path, limits.DOCUMENT_BYTES)
-        parse = parse_json if extension(path) == ".json" else _parse_yaml
-        self.content = parse(self.source, self._text)
+    def __init__(self, source: Source, text: str, *, is_json: bool) -> None:
+        self.source, self._text = source, text
+        self.content = (parse_json if is_json else _parse_yaml)(source, text)
 
-    def at(self, path: KeyPath) -> str:
-        """The line of the deepest part of the path that exists. YAML's parser reads JSON too."""
+    @classmethod
+    def of(cls, path: Path) -> "Document":
+        return cls(
+            Source(str(path)), read_text(path, limits.DOCUMENT_BYTES), is_json=extension(path) == ".json"
+        )
+
+    @cached_property
+    def _tree(self) -> yaml.Node | None:
+        """YAML's parser reads JSON too."""
         try:
             text = self._text.replace("\t", " ").replace("\\u", "__")
             _measure_yaml(self.source, text)
-            node = yaml.compose(text, _TextLoader)
+            tree: yaml.Node | None = yaml.compose(text, _TextLoader)
         except (yaml.YAMLError, InputError):
-            return self.source.path
+            return None
+        return tree
+
+    def at(self, path: KeyPath) -> str:
+        """The line of the deepest part of the path that exists."""
+        node = self._tree
         for step in path:
             if isinstance(node, yaml.SequenceNode) and isinstance(step, int):
                 node = node.value[step]
             elif isinstance(node, yaml.MappingNode):
-                node = next((value for key, value in node.value if normal(key.value) == step), node)
+                node = next((value for key, value in node.value if normal(key.value) == normal(step)), node)
         return self.source.at(node.start_mark.line + 1) if node else self.source.path

@@ -3,11 +3,11 @@
 import re
 
 from alarmbench.model.errors import refusal
-from alarmbench.model.time import DAY, HOUR, MINUTE, SECOND, YEAR
+from alarmbench.model.time import DAY, HOUR, MILLISECOND, MINUTE, SECOND, YEAR
 from alarmbench.model.words import quoted
 
 _UNITS = {
-    "ms": SECOND // 1000,
+    "ms": MILLISECOND,
     **dict.fromkeys(("s", "S", "sec", "second", "seconds"), SECOND),
     **dict.fromkeys(("m", "min", "minute", "minutes"), MINUTE),  # M could be months
     **dict.fromkeys(("h", "H", "hour", "hours"), HOUR),

@@ -23,7 +23,7 @@ _EXTENSIONS = (".csv", ".csv.gz")
 def read_nab_results(folder: Path, labels: Path, reading: Reading) -> NabResults:
     if not folder.is_dir():
         raise refusal(str(folder), "not a folder", "Give one detector's folder, such as results/numenta")
-    document = Document(labels)
+    document = Document.of(labels)
     windows = _label_windows(document, reading)
     detector = folder.resolve().name
     present = sorted(path for path in folder.glob("*/*") if path.name.lower().endswith(_EXTENSIONS))

@@ -1,11 +1,13 @@
 """Detector output from a table of windows or of alarms, and the inventory of watched series."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from alarmbench.formats import cells
+from alarmbench.formats.alarms.files import alarm_table
 from alarmbench.formats.columns import FREE_TEXT, OUTPUT_ROLES, SPAN_ROLES, candidates
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.series import SeriesKeys, series_keys, telling_columns
@@ -30,7 +32,7 @@ def open_output(name: str, given: Tabular, reading: Reading) -> Table:
         }
         return _has_windows(roles) or {"start", "end"} <= roles
 
-    table = open_table(given, is_header, name)
+    table = open_table(given, is_header, name, partial(alarm_table, reading))
     # In an alarm list, a column such as `alert` or `date` describes the alarm and has no role.
     spans = table.with_roles(
         {role: OUTPUT_ROLES[role] for role in (*SPAN_ROLES, "score")}, reading.columns, "--column"

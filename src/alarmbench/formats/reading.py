@@ -1,14 +1,19 @@
 """The user's word on how to read the files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from alarmbench.formats.columns import normal
 from alarmbench.formats.times import TimeRules
+from alarmbench.model.errors import refusal
+from alarmbench.model.truth import AnyPlace, Place
+from alarmbench.model.words import listing, quoted
 
 
 @dataclass(frozen=True)
 class Reading:
-    """Names are in their normal spelling. The mappings run from the new name to the file's."""
+    """Columns are in their normal spelling, and their mappings run from the new name to the file's."""
 
     times: TimeRules = field(default_factory=TimeRules)
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -16,3 +21,41 @@ class Reading:
     dimensions: frozenset[str] = frozenset()
     ignored_dimensions: frozenset[str] = frozenset()
     close_at: int | None = None
+    watched: tuple[int | None, int | None] = (None, None)  # --from and --to
+    mapping: Mapping[str, str] = field(
+        default_factory=dict
+    )  # the labels' signals and dimensions to the user's
+    tags: frozenset[str] = frozenset()
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        return {normal(old): normal(new) for old, new in self.mapping.items()}
+
+    def key(self, dimension: str) -> str:
+        return self._keys.get(dimension, dimension)
+
+    def mapped(self, place: AnyPlace) -> AnyPlace:
+        if not self.mapping:
+            return place
+        dimensions = dict(sorted((self.key(key), value) for key, value in place.dimensions.items()))
+        if any(dimensions[self.key(key)] != value for key, value in place.dimensions.items()):
+            raise refusal(
+                "--map", f"it gives one name to two of {listing(list(place.dimensions), 12)}", "Map only one"
+            )
+        signal = place.signal and self.mapping.get(place.signal, place.signal)
+        return place.model_copy(update={"signal": signal, "dimensions": dimensions})
+
+    def require_mapped(self, places: Iterable[Place]) -> None:
+        """A misspelt name must not pass as if it had been mapped."""
+        signals, keys = set[str](), set[str]()
+        for place in places if self.mapping else ():
+            signals.update(filter(None, [place.signal]))
+            keys.update(place.dimensions)
+        for old in self.mapping:
+            if old not in signals and normal(old) not in keys:
+                remedy = (
+                    f"Choose among {listing(sorted(signals | keys), 12)}"
+                    if signals | keys
+                    else "Leave it out"
+                )
+                raise refusal("--map", f"the ground truth has no signal or dimension {quoted(old)}", remedy)

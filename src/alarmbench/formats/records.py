@@ -1,37 +1,50 @@
-"""JSON Lines, or one JSON array of objects, as a table of text cells."""
+"""JSON Lines, a JSON array or one JSON object: as records, and as a table of text cells."""
 
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from alarmbench.formats.documents import parse_json
+from alarmbench.formats.documents import Document, KeyPath, parse_json
+from alarmbench.formats.nodes import Node
 from alarmbench.formats.table import Table
 from alarmbench.model import limits
 from alarmbench.model.errors import refusal
 from alarmbench.model.source import Source
 
+JSON_LINES = {".jsonl", ".ndjson"}
+Records = Iterator[tuple[int, Node]]  # each with its position in the file
 _BATCH = 100_000
 
 
-def read_records(source: Source, text: str) -> Table:
-    numbered: Iterator[tuple[int, Any]]
-    if re.match(r"\s*\[", text):
-        numbered = enumerate(parse_json(source, text), 1)
-        source = replace(source, unit="record")
-    else:
+def json_records(source: Source, text: str) -> tuple[Source, Records]:
+    """The source comes back with what its positions count."""
+    if re.match(r"\s*\{.*\}[ \t]*\n\s*\{", text):
         lines = enumerate(re.finditer(r"(.*)\n?", text), 1)
-        numbered = (
-            (number, parse_json(source, line[1], number)) for number, line in lines if line[1].strip()
+        return source, (
+            (number, Node(parse_json(source, line[1], number), partial(_line, source, number)))
+            for number, line in lines
+            if line[1].strip()
         )
+    document = Document(source, text, is_json=True)
+    root = Node(document.content, document.at)
+    if isinstance(root.value, list):
+        return replace(source, unit="record"), enumerate(root.elements(), 1)
+    return source, iter([(1, root)])
 
+
+def _line(source: Source, number: int, _: KeyPath) -> str:
+    return source.at(number)
+
+
+def table_of_records(source: Source, records: Records) -> Table:
     frames, positions = [], []
-    while batch := list(islice(numbered, _BATCH)):
+    while batch := [(number, record.value) for number, record in islice(records, _BATCH)]:
         for number, record in batch:
             if not isinstance(record, dict) or not record:
                 raise refusal(

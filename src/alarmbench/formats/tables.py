@@ -1,13 +1,15 @@
 """Opens a table from a file or a data frame."""
 
 import os
+import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
 from alarmbench.formats.delimited import read_delimited
-from alarmbench.formats.records import read_records
+from alarmbench.formats.records import JSON_LINES, Records, json_records, table_of_records
 from alarmbench.formats.table import IsHeader, Table, damaged
 from alarmbench.formats.text import extension, read_bytes, read_text
 from alarmbench.model import limits
@@ -24,9 +26,14 @@ class PandasFrame(Protocol):
 Tabular: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame
 
 
-def open_table(given: Tabular, is_header: IsHeader, frame_name: str) -> Table:
+Tabulate = Callable[[Source, Records], Table]
+
+
+def open_table(
+    given: Tabular, is_header: IsHeader, frame_name: str, tabulate: Tabulate = table_of_records
+) -> Table:
     if isinstance(given, str | os.PathLike):
-        return _from_file(Path(given), is_header)
+        return _from_file(Path(given), is_header, tabulate)
     source = Source(frame_name, unit="row")
     if isinstance(given, pl.DataFrame | pl.LazyFrame):
         frame = given.lazy().collect()
@@ -38,15 +45,15 @@ def open_table(given: Tabular, is_header: IsHeader, frame_name: str) -> Table:
     )
 
 
-def _from_file(path: Path, is_header: IsHeader) -> Table:
+def _from_file(path: Path, is_header: IsHeader, tabulate: Tabulate) -> Table:
     kind = extension(path)
     if kind in {".parquet", ".pq"}:
         return _from_parquet(path)
     if kind in {".xlsx", ".xls", ".ods"}:
         raise refusal(str(path), "workbooks are not read", "Save the sheet as CSV")
     source, text = Source(str(path)), read_text(path, limits.TABLE_BYTES)
-    if kind in {".jsonl", ".ndjson", ".json"}:
-        return read_records(source, text)
+    if kind in {".json", *JSON_LINES} or re.match(r'\s*\{\s*"', text):
+        return tabulate(*json_records(source, text))
     return read_delimited(source, text, is_header)
 
 

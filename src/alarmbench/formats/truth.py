@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from datetime import datetime
 from difflib import get_close_matches
 from typing import Any
 
@@ -77,16 +78,15 @@ def _time_slots(document: dict[str, Any]) -> Iterator[tuple[KeyPath, dict[Any, A
 
 
 def validated(document: dict[str, Any], locate: Locate, reading: Reading) -> GroundTruth:
-    """The ground truth that a document with parsed times describes, in one canonical order."""
+    """The ground truth that a document with parsed times describes."""
     for number, (path, event) in enumerate(_records(document, "events", ()), 1):
         if number > limits.EVENTS:
             limits.enforce(locate(()), number, limits.EVENTS, "events")
         if "end" not in event and "start" in event:
-            if reading.close_at is None:
-                name = quoted(event["id"]) if "id" in event else f"that starts {event['start']}"
-                raise refusal(locate(path), f"the event {name} has no end", "Give it one, or set --close-at")
-            event["end"] = to_datetime(reading.close_at)
+            event["end"] = _closing_time(event, path, locate, reading)
     for _, record in _spans(document):
+        if isinstance(raiser := record.get("raised_by"), str):
+            record["raised_by"] = raiser.lower()
         if isinstance(named := record.get("dimensions"), dict):
             record["dimensions"] = {key: named[key] for key in sorted(named)}
     if isinstance(origin := document.get("origin"), str):
@@ -95,6 +95,18 @@ def validated(document: dict[str, Any], locate: Locate, reading: Reading) -> Gro
         truth = GroundTruth.model_validate(document)
     except ValidationError as error:
         raise _explained(error, locate) from error
+    return canonical(truth, locate)
+
+
+def _closing_time(event: dict[str, Any], path: KeyPath, locate: Locate, reading: Reading) -> datetime:
+    if reading.close_at is None:
+        name = quoted(event["id"]) if "id" in event else f"that starts {event['start']}"
+        raise refusal(locate(path), f"the event {name} has no end", "Give it one, or set --close-at")
+    return to_datetime(reading.close_at)
+
+
+def canonical(truth: GroundTruth, locate: Locate) -> GroundTruth:
+    """In one order, with every event named."""
     baselines = sorted(truth.baseline, key=lambda period: period.model_dump_json())
     return truth.model_copy(update={"baseline": tuple(baselines), "events": _named(truth.events, locate)})
 

@@ -22,18 +22,18 @@ _ROLES: Roles = {
     **SPAN_ROLES,
     "id": ("event_id", "incident_id"),
     "fault": ("fault_type",),
-    **dict.fromkeys(("cooldown_end", "reported_at", "target", "severity", "repetition"), ()),
+    **dict.fromkeys(("cooldown_end", "reported_at", "raised_by", "target", "severity", "repetition"), ()),
 }
-_AGREED = ("id", "cooldown_end", "reported_at", "fault", "target", "severity", "repetition")
+_AGREED = ("id", "cooldown_end", "reported_at", "raised_by", "fault", "target", "severity", "repetition")
 _PROSE = ("title", "description", "url")
 
 Row = dict[str, Any]
 
 
 def truth_from_table(
-    given: Tabular, output_columns: set[str], reading: Reading
+    given: Tabular, output_columns: set[str] | None, reading: Reading
 ) -> tuple[GroundTruth, Source]:
-    """A further column is a dimension when it is one of `output_columns`."""
+    """A further column is a dimension when it is one of `output_columns`, or when those are not known."""
 
     def is_header(names: list[str]) -> bool:
         return all(
@@ -61,7 +61,11 @@ def truth_from_table(
     dimensions = [
         name
         for name in table.names
-        if name in reading.dimensions or (name in further and name in output_columns)
+        if name in reading.dimensions
+        or (
+            name in further
+            and (not name.startswith("unnamed_") if output_columns is None else name in output_columns)
+        )
     ]
     rows, source = _rows(table, dimensions, reading)
     groups: dict[object, list[int]] = {}

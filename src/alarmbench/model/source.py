@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,13 @@ class Clock:
         )
 
 
+class Caveat(NamedTuple):
+    """What a file left open, and how it was taken."""
+
+    message: str
+    remedy: str
+
+
 @dataclass(frozen=True)
 class Source:
     path: str
@@ -26,6 +34,8 @@ class Source:
     clock: Clock = Clock()
     ignored_columns: tuple[str, ...] = ()
     ignored_values: Mapping[str, list[str]] = field(default_factory=dict)  # kept for ground truth only
+    caveats: tuple[Caveat, ...] = ()
+    history_version: int | None = None  # if it is a history, as it stands today
 
     @property
     def name(self) -> str:

@@ -1,8 +1,9 @@
 """Ground truth: events, where each is observable, and the baseline."""
 
 import hashlib
+from collections.abc import Callable, Set
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import (
     AwareDatetime,
@@ -18,6 +19,8 @@ Instant = Annotated[
     AwareDatetime,
     WithJsonSchema({"type": ["string", "number"], "description": "ISO 8601, or Unix time."}),
 ]
+Origin = Literal["injection", "postmortem"]
+Raiser = Literal["detector", "person"]
 
 
 class _Record(BaseModel):
@@ -29,6 +32,13 @@ class Place(_Record):
 
     signal: str | None = None
     dimensions: dict[str, str] = Field(default_factory=dict)
+
+    def without(self, keys: Set[str]) -> Self:
+        kept = {key: value for key, value in self.dimensions.items() if key not in keys}
+        return self.model_copy(update={"dimensions": kept})
+
+
+AnyPlace = TypeVar("AnyPlace", bound=Place)
 
 
 class Symptom(Place):
@@ -69,6 +79,9 @@ class Event(_Record):
     severity: str | None = None
     repetition: int | None = None
     reported_at: Instant | None = Field(default=None, description="When a user first reported it.")
+    raised_by: Raiser | None = Field(
+        default=None, description="Whether an alarm or a person first noticed it."
+    )
     title: str | None = None
     description: str | None = None
     url: str | None = None
@@ -105,7 +118,7 @@ class GroundTruth(_Record):
 
     format_version: Annotated[int, Field(ge=1, le=1)] = 1
     dataset: Dataset = Dataset()
-    origin: Literal["injection", "postmortem"] = "postmortem"
+    origin: Origin = "postmortem"
     baseline: Annotated[tuple[Baseline, ...], _ONE_OR_MANY] = ()
     events: tuple[Event, ...]
 
@@ -117,23 +130,16 @@ class GroundTruth(_Record):
     def dimensions(self) -> set[str]:
         return {key for place in self.places for key in place.dimensions}
 
-    def without(self, keys: frozenset[str]) -> "GroundTruth":
-        """The same labels at a coarser grain."""
-
-        def coarser(places: tuple[Place, ...]) -> tuple[Place, ...]:
-            kept = (
-                {key: value for key, value in place.dimensions.items() if key not in keys} for place in places
-            )
-            return tuple(
-                place.model_copy(update={"dimensions": own}) for place, own in zip(places, kept, strict=True)
-            )
-
-        if not keys:
-            return self
+    def with_places(self, changed: Callable[[Place], Place]) -> "GroundTruth":
         events = tuple(
-            event.model_copy(update={"symptoms": coarser(event.symptoms)}) for event in self.events
+            event.model_copy(update={"symptoms": tuple(map(changed, event.symptoms))})
+            for event in self.events
         )
-        return self.model_copy(update={"baseline": coarser(self.baseline), "events": events})
+        return self.model_copy(update={"baseline": tuple(map(changed, self.baseline)), "events": events})
+
+    def without(self, keys: Set[str]) -> "GroundTruth":
+        """The same labels at a coarser grain."""
+        return self.with_places(lambda place: place.without(keys)) if keys else self
 
     @property
     def content_hash(self) -> str:

@@ -34,7 +34,13 @@ def scope(report: ScoreReport) -> str:
     sizes = listing([duration(size) for size in sorted({signal.window_seconds for signal in signals})])
     windows = plural(sum(signal.windows for signal in signals), "window")
     cooldown = "excluded" if evaluated.cooldown == "exclude" else f"as {evaluated.cooldown}"
-    name = f"Data: {report.dataset.name}. " if report.dataset.name else ""
+    dataset = report.dataset
+    name = f"Data: {dataset.name}. " if dataset.name else ""
+    if dataset.origin == "postmortem" and dataset.start and dataset.end:
+        name += (
+            f"History: {plural(len(dataset.events), 'event')}, "
+            f"{dataset.start[:10]} to {dataset.end[:10]}. Evaluated: "
+        )
     return f"{name}{events}, {windows} of {sizes}, {evaluated.labeling} labeling, cooldown {cooldown}."
 
 

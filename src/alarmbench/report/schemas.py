@@ -4,8 +4,8 @@ import json
 import sys
 from pathlib import Path
 
+from alarmbench.atomic import write_files
 from alarmbench.model.truth import GroundTruth
-from alarmbench.report.files import write_files
 from alarmbench.scoring.nab import NabReport
 from alarmbench.scoring.score_report import ScoreReport
 

@@ -76,7 +76,8 @@ def evaluate(given: Inputs, settings: Settings) -> Evaluation:
         alarmbench_version=__version__,
         conclusion=conclusion.conclusion(measured.detectors),
         conformance=conformance(
-            Facts(measured, setup.events.truth, setup.baseline_starts), settings.declarations
+            Facts(measured, setup.events.truth, setup.baseline_starts, given.truth_source),
+            settings.declarations,
         ),
     )
     return Evaluation(report, curves, contenders, settings)
@@ -124,6 +125,8 @@ def _pooled(signals: Mapping[str, Scored], event_blocks: int) -> Pooled:
 
 def _on_labels(setup: Setup) -> Iterator[Finding]:
     yield from clock.on_overlap(setup.events, *setup.recorded)
+    yield from inputs.on_caveats(setup.inputs.truth_source)
+    yield from labels.on_provenance(setup.events, setup.counted)
     yield from labels.on_event_count(setup.events, setup.counted, setup.samples)
     yield from labels.on_observability(setup.events, setup.counted, setup.inputs.truth_source)
     for sample in setup.samples:
@@ -131,6 +134,7 @@ def _on_labels(setup: Setup) -> Iterator[Finding]:
 
 
 def _on_detector(output: DetectorOutput, signals: Mapping[str, Scored], setup: Setup) -> Iterator[Finding]:
+    yield from inputs.on_caveats(output.source)
     yield from inputs.on_zones(output.source, setup.inputs.truth_source, setup.settings.timezone)
     if not setup.events.from_label_column:
         matchers = [scored.labeled.matcher for scored in signals.values()]

@@ -93,7 +93,7 @@ class Setup:
         return counted
 
     def evaluated_set(self) -> EvaluatedSet:
-        lists_alarms = any(output.is_alarms for output in self.inputs.outputs)
+        only_alarms = all(output.is_alarms for output in self.inputs.outputs)
         return EvaluatedSet(
             fingerprint=fingerprint([sample.labeled for sample in self.samples]),
             labeling=self.events.labeling,
@@ -101,11 +101,11 @@ class Setup:
             start=iso(self.extent[0]),
             end=iso(self.extent[1]),
             signals={sample.labeled.timeline.signal: _signal_set(sample.labeled) for sample in self.samples},
-            series_from="outputs"
-            if not lists_alarms
+            series_from="inventory"
+            if self.inputs.inventory is not None
             else "outputs-and-truth"
-            if self.inputs.inventory is None
-            else "inventory",
+            if only_alarms
+            else "outputs",
             window_rationale=self.settings.window_rationale,
             folds_by=self.blocks.folds_by,
         )

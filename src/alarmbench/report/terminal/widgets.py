@@ -15,14 +15,19 @@ def text(words: str, style: str = "") -> Text:
     return Text(printable(clip(words, 1000)), style)
 
 
-def table(header: list[str], rows: list[list[str | Cell]]) -> Table:
+def table(header: list[str], rows: list[list[str | Cell]], uncut: int = 0) -> Table:
+    """The first `uncut` columns hold names that the user may need to copy."""
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
-    for name in header:
-        grid.add_column(text(name), overflow="fold")
+    for number, name in enumerate(header):
+        grid.add_column(text(name), overflow="fold", no_wrap=number < uncut)
     for row in rows:
         own = (Cell(cell) if isinstance(cell, str) else cell for cell in row)
         grid.add_row(
-            *(text(clip(cell.text, 40)) + text(cell.detail and f" ({cell.detail})", "dim") for cell in own)
+            *(
+                text(cell.text if number < uncut else clip(cell.text, 40))
+                + text(cell.detail and f" ({cell.detail})", "dim")
+                for number, cell in enumerate(own)
+            )
         )
     return grid
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from alarmbench.model.source import Source
 from alarmbench.model.truth import Event, GroundTruth
 from alarmbench.model.words import listing
 from alarmbench.scoring.results import Measurement, SignalResult, Status
@@ -21,6 +22,7 @@ class Facts:
     report: Measurement
     truth: GroundTruth
     baseline_starts: Mapping[str, int]  # of the signals that have baseline windows
+    truth_source: Source | None
 
     @cached_property
     def signals(self) -> dict[str, SignalResult]:

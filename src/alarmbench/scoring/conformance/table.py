@@ -249,7 +249,7 @@ ROWS = (
         "4.4",
         "SHOULD",
         "Evaluate again when the labelled history has grown.",
-        unseen("Say that these labels are the current history."),
+        truth.current_history,
         declarable=True,
     ),
     Row(

@@ -6,7 +6,7 @@ from collections import Counter
 
 from alarmbench.model.time import to_micros
 from alarmbench.model.words import listing, plural
-from alarmbench.scoring.conformance.checks import Facts, Outcome, met, met_unless, not_applicable
+from alarmbench.scoring.conformance.checks import Facts, Outcome, met, met_unless, not_applicable, unseen
 from alarmbench.scoring.labels.reach import is_on
 
 _PERSISTENT = re.compile(
@@ -125,6 +125,21 @@ def complete(facts: Facts) -> Outcome:
     lacking = (field for field in fields if not all(getattr(event, field) for event in facts.events))
     return met_unless(
         lacking, "Some events lack", "Record them for every event.", "Every event has all of them."
+    )
+
+
+def current_history(facts: Facts) -> Outcome:
+    if not facts.truth_source or facts.truth_source.history_version is None:
+        return unseen("Say that these labels are the current history.")(facts)
+    return met_unless(
+        (
+            name
+            for name, event in facts.report.dataset.events.items()
+            if event.start >= facts.report.evaluated_set.end
+        ),
+        "The history has events after the evaluated time",
+        "Replay the detector up to them.",
+        f"The labels are the history's latest version, {facts.truth_source.history_version}.",
     )
 
 

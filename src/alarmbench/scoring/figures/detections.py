@@ -41,7 +41,7 @@ def find_hits(labeled: Labeled, track: Track, decision: Decision, events: Events
     ]
     event = labeled.reach.event[entries]
     onset = np.minimum(events.start[event], labeled.reach.start[entries])
-    continued = track.was_firing(flagged[low[entries]], decision.flags, onset)
+    continued = track.was_firing(flagged[low[entries]], decision.flags, onset) | (decided < onset)
     return Hits(labeled, event, labeled.reach.series[entries], decided, continued)
 
 

@@ -10,6 +10,7 @@ Level = Literal["warning", "info"]
 CATALOG: dict[str, tuple[Level, str]] = {
     "clock-offset": ("warning", "4.3"),
     "unmatched-labels": ("warning", "4.3.1"),
+    "doubtful-input": ("warning", "4.3"),
     "one-class": ("warning", "3.1"),
     "inverted-score": ("warning", "3.1"),
     "flags-everything": ("warning", "3.2"),
@@ -19,6 +20,7 @@ CATALOG: dict[str, tuple[Level, str]] = {
     "below-floor": ("warning", "3.2"),
     "high-floor": ("warning", "3.2"),
     "threshold-saw-labels": ("warning", "3.2"),
+    "triage-only": ("warning", "4.4"),
     "dominant-event": ("warning", "4.3"),
     "few-events": ("warning", "6"),
     "coarse-detection": ("warning", "4.3.1.2"),

@@ -64,6 +64,11 @@ def on_rows(signal: str, output: DetectorOutput, entry: Entry) -> Iterator[Findi
         yield finding("alarms-outside", signal, message, "Widen the range if that time was watched too.")
 
 
+def on_caveats(source: Source | None) -> Iterator[Finding]:
+    for caveat in source.caveats if source else ():
+        yield finding("doubtful-input", None, f"{source and source.name}: {caveat.message}", caveat.remedy)
+
+
 def on_zones(output: Source, truth: Source | None, timezone: str | None) -> Iterator[Finding]:
     sources = [output, truth] if truth else [output]
     zoned = [source.name for source in sources if source.clock.zoned]

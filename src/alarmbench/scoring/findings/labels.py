@@ -45,6 +45,17 @@ def on_event_count(events: Events, counted: Bools, samples: Sequence[Sample]) ->
         yield finding("events-outside", None, message, "Replay the detector over that time to include them.")
 
 
+def on_provenance(events: Events, counted: Bools) -> Iterator[Finding]:
+    if {events.truth.events[number].raised_by for number in np.flatnonzero(counted).tolist()} == {"detector"}:
+        message = (
+            "Every event was first raised by a detector's alarm, so what it missed left no label. "
+            "Misses are a lower bound, and recall an upper one."
+        )
+        yield finding(
+            "triage-only", None, message, "Add the disruptions that users reported and no alarm flagged."
+        )
+
+
 def on_observability(events: Events, counted: Bools, source: Source | None) -> Iterator[Finding]:
     unrecorded = [
         event.id

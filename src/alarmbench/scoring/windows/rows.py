@@ -67,8 +67,11 @@ def _track(
 
     steps = np.diff(points.time, prepend=points.time[0]) * points.continues_series
     length = _row_length(output, points, steps, settings.window)
-    flags_decide = output.score is None or (output.flag is not None and settings.threshold is None)
-    flag, score = taken(output.flag) if flags_decide else None, taken(output.score)
+    score = taken(output.score)
+    if score is not None and output.flag is not None and np.isnan(score).all():
+        score = None  # this signal gives flags alone
+    flags_decide = score is None or (output.flag is not None and settings.threshold is None)
+    flag = taken(output.flag) if flags_decide else None
     stamps = (
         None
         if output.decided_at is None

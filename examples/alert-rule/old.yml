@@ -1,0 +1,5 @@
+groups:
+  - name: shop
+    rules:
+      - alert: HighErrorRatio
+        expr: error_ratio > 0.05

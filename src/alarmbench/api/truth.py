@@ -1,0 +1,117 @@
+"""Resolves `truth`: our own formats, other tools' annotations, a history, or several of these."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, reduce
+from operator import or_
+from pathlib import Path
+from typing import Any, TypeAlias, cast
+
+from alarmbench.formats.columns import normal
+from alarmbench.formats.labels.files import open_labels, read_annotations, refuse_idle_options
+from alarmbench.formats.reading import Reading
+from alarmbench.formats.tables import Tabular
+from alarmbench.formats.truth import truth_from_document
+from alarmbench.formats.truth_table import truth_from_table
+from alarmbench.history.cases import cases_of
+from alarmbench.history.changes import refuse_reused_ids
+from alarmbench.history.store import is_store, transaction
+from alarmbench.history.truth import caveats_on, ground_truth
+from alarmbench.model.annotation import Annotations
+from alarmbench.model.errors import refusal
+from alarmbench.model.output import DEFAULT_SIGNAL, DetectorOutput
+from alarmbench.model.source import Source
+from alarmbench.model.truth import Dataset, GroundTruth
+from alarmbench.model.words import listing
+
+Truth: TypeAlias = Tabular | Mapping[str, Any] | Sequence[str | os.PathLike[str]]
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The labels name the outputs' dimensions, and are then fitted to the outputs' series."""
+
+    dimensions: set[str]
+    fitted: Callable[[Sequence[DetectorOutput]], tuple[GroundTruth, Source | None]]
+
+
+def paths_of(truth: Truth | None) -> list[Path]:
+    given = truth if isinstance(truth, list | tuple) else [truth]
+    return [Path(one) for one in given if isinstance(one, str | os.PathLike)]
+
+
+def read_labels(truth: Truth | None, output_columns: set[str], reading: Reading) -> Labels:
+    paths = paths_of(truth)
+    if isinstance(truth, list | tuple) and len(paths) < max(len(truth), 1):
+        raise refusal(
+            "the ground truth", "a list must hold paths", "Put events in a mapping, under the key 'events'"
+        )
+    stores = list(filter(is_store, paths))
+    files = [open_labels(path) for path in paths if path not in stores]
+    if len(paths) > 1 or stores or any(file.reader for file in files):
+        return _from_annotations(stores, read_annotations(files, reading), reading)
+
+    is_table = files[0].is_table if files else truth is not None and not isinstance(truth, Mapping)
+    refuse_idle_options(reading, has_table=is_table, has_grafana=False)
+    columns = output_columns | {
+        old for old in map(normal, reading.mapping) if reading.key(old) in output_columns
+    }
+    source: Source | None
+    if truth is None:
+        ground, source = GroundTruth(events=()), None
+    elif files:
+        ground, source = files[0].own_truth(columns, reading)
+    elif isinstance(truth, Mapping):
+        name = "the ground truth"
+        ground, source = truth_from_document(
+            truth, Source(name), lambda path: name + "".join(f"[{step!r}]" for step in path), reading
+        )
+    else:
+        ground, source = truth_from_table(cast(Tabular, truth), columns, reading)
+    reading.require_mapped(ground.places)
+    ground = ground.with_places(reading.mapped) if reading.mapping else ground
+    return Labels(ground.dimensions, lambda _: (ground, source))
+
+
+def _from_annotations(stores: list[Path], files: list[Annotations], reading: Reading) -> Labels:
+    dataset = Dataset()
+    for path in reversed(stores):
+        with transaction(path) as store:
+            entries = store.entries()
+        version = entries[-1].addition.number if entries else 0
+        dataset = Dataset() if files else Dataset(name=path.stem, version=str(version))
+        source = Source(str(path), history_version=None if files else version)
+        files = [Annotations(source, [entry.annotation for entry in entries]), *files]
+    refuse_reused_ids(files)
+    cases = cases_of(annotation for file in files for annotation in file.items)
+    symptoms = [symptom for case in cases if case.status == "validated" for symptom in case.event.symptoms]
+    reading.require_mapped(symptoms)
+    places = list(map(reading.mapped, symptoms))
+    sources = [file.source for file in files]
+    caveats = [*(caveat for source in sources for caveat in source.caveats), *caveats_on(cases)]
+    whole = replace(
+        sources[0], clock=reduce(or_, (source.clock for source in sources)), caveats=tuple(caveats)
+    )
+    if len(sources) > 1:
+        whole = replace(whole, path=listing([source.name for source in sources], 3), history_version=None)
+
+    def fitted(outputs: Sequence[DetectorOutput]) -> tuple[GroundTruth, Source]:
+        @cache
+        def watched(signal: str | None) -> set[str]:
+            if signal is None:
+                return {key for output in outputs for key in output.dimensions}
+            series = (
+                one for output in outputs for one in output.series if one.signal in (signal, DEFAULT_SIGNAL)
+            )
+            return {key for one in series for key, _ in one.dimensions}
+
+        ground = ground_truth(whole.path, cases, reading, watched).model_copy(update={"dataset": dataset})
+        spare = sorted({key for place in places for key in place.dimensions} - ground.dimensions)
+        values = {
+            key: sorted({place.dimensions[key] for place in places if key in place.dimensions})
+            for key in spare
+        }
+        return ground, replace(whole, ignored_columns=tuple(spare), ignored_values=values)
+
+    return Labels({key for place in places for key in place.dimensions}, fitted)

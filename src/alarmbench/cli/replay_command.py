@@ -1,0 +1,63 @@
+"""`alarmbench replay`."""
+
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from alarmbench.cli.shell import json_option, progress_bar, show, time_options, warn
+
+
+@click.command()
+@click.argument("rules", type=click.Path(path_type=Path))
+@click.option("--prometheus", required=True, metavar="URL", help="The server, such as http://localhost:9090.")
+@click.option("--from", "from_", required=True, metavar="TIME", help="The first evaluation.")
+@click.option("--to", required=True, metavar="TIME", help="The end of the replay.")
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="The detector output: .parquet, .csv, .tsv or .jsonl.",
+)
+@click.option("--rule", "chosen", multiple=True, metavar="NAME", help="Replay only this alert. Repeatable.")
+@click.option(
+    "--step", metavar="DURATION", help="Between evaluations. Default: the group's interval, else 1m."
+)
+@click.option("--timeout", default="2m", metavar="DURATION", help="For each query. Default: 2m.")
+@time_options
+@json_option
+def replay(
+    rules: Path,
+    prometheus: str,
+    from_: str,
+    to: str,
+    out: Path,
+    chosen: tuple[str, ...],
+    step: str | None,
+    timeout: str,
+    timezone: str | None,
+    date_order: str | None,
+    as_json: bool,
+) -> None:
+    """Run a Prometheus rule file over stored history.
+
+    It only reads from the server, and writes detector output for `score` and `compare`. Credentials come
+    from PROMETHEUS_TOKEN, or from PROMETHEUS_USERNAME and PROMETHEUS_PASSWORD.
+    """
+    from alarmbench.api import options
+    from alarmbench.formats.durations import parse_duration
+    from alarmbench.formats.prometheus.server import Server
+    from alarmbench.replay.runner import replay_rules
+    from alarmbench.report.terminal.replay import replay_summary
+
+    span = options.whole_span(from_, to, options.time_rules(timezone, date_order))
+    with (
+        closing(Server(prometheus, parse_duration("--timeout", timeout))) as server,
+        progress_bar("Replaying") as advance,
+    ):
+        result = replay_rules(
+            rules, server, span, out, step=options.duration("--step", step), chosen=chosen, progress=advance
+        )
+    warn(result.warnings)
+    show(replay_summary(result), result.model_dump, None, as_json=as_json)

@@ -1,0 +1,1 @@
+"""Annotations from each tool that records what happened. `files.read_annotations` tells them apart."""

@@ -1,0 +1,1 @@
+"""Prometheus: its HTTP API, its query results and its rule files."""

@@ -1,0 +1,50 @@
+"""The body that a range query returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from alarmbench.formats.nodes import Node
+from alarmbench.model.arrays import Floats, Ints
+from alarmbench.model.time import MILLISECOND
+from alarmbench.model.words import clip, quoted
+
+_LATEST_SECOND = 7e9
+
+
+@dataclass(frozen=True)
+class Samples:
+    """One series. A native histogram has no single value, and gives NaN."""
+
+    labels: dict[str, str]
+    time: Ints
+    value: Floats
+
+
+def is_result(record: Node) -> bool:
+    return record.has("status", "errorType") or (
+        record.has("status", "data") and record["data"].has("resultType")
+    )
+
+
+def read_matrix(body: Node) -> list[Samples]:
+    if body["status"].required() != "success":
+        raise body.refusal(
+            f"the query failed ({clip(body['error'].text() or '', 300)})", "Correct it and run it again"
+        )
+    if (kind := body["data"]["resultType"].required()) != "matrix":
+        raise body.refusal(f"the result is a {quoted(kind)}, not a range of time", "Use /api/v1/query_range")
+    return [_samples(series) for series in body["data"]["result"].elements()]
+
+
+def _samples(series: Node) -> Samples:
+    try:
+        points = series["values"].value or []
+        points = points + [(moment, "NaN") for moment, _ in series["histograms"].value or []]
+        seconds = np.array([float(moment) for moment, _ in points])
+        values = np.array([float(value) for _, value in points])
+    except (TypeError, ValueError) as error:
+        raise series.refusal("the values are not pairs of a time and a number") from error
+    if not (np.abs(seconds) < _LATEST_SECOND).all():
+        raise series.refusal("a time is not in Unix seconds")
+    return Samples(series["metric"].labels(), np.rint(seconds * 1000).astype(np.int64) * MILLISECOND, values)

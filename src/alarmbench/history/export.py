@@ -1,0 +1,31 @@
+"""A history as a ground-truth document."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from alarmbench.formats.reading import Reading
+from alarmbench.history.cases import cases_of
+from alarmbench.history.store import Entry
+from alarmbench.history.truth import ground_truth
+from alarmbench.model.truth import Dataset
+from alarmbench.model.words import listing
+
+
+def exported(path: Path, entries: Sequence[Entry], reading: Reading) -> tuple[dict[str, Any], list[str]]:
+    """The document, and warnings."""
+    cases = [case for case in cases_of(entry.annotation for entry in entries) if case.status == "validated"]
+    reading.require_mapped(symptom for case in cases for symptom in case.event.symptoms)
+    unended = [case.id for case in cases if case.is_open and reading.close_at is None]
+    truth = ground_truth(
+        str(path), [case for case in cases if not case.is_open or reading.close_at is not None], reading
+    )
+    dataset = Dataset(name=path.stem, version=str(entries[-1].addition.number if entries else 0))
+    truth = truth.without(reading.ignored_dimensions).model_copy(update={"dataset": dataset})
+    stated = truth.model_dump(mode="json", include={"format_version", "origin"})
+    warnings = (
+        [f"Left out, as they have not ended: {listing(unended)}. Set --close-at to include them."]
+        if unended
+        else []
+    )
+    return stated | truth.model_dump(mode="json", exclude_defaults=True), warnings

@@ -1,0 +1,90 @@
+"""The ground truth that the validated cases amount to."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from alarmbench.formats.reading import Reading
+from alarmbench.formats.truth import canonical
+from alarmbench.history.cases import Case
+from alarmbench.model import limits
+from alarmbench.model.errors import refusal
+from alarmbench.model.source import Caveat
+from alarmbench.model.time import iso, to_datetime, to_micros
+from alarmbench.model.truth import Baseline, Event, GroundTruth, Symptom
+from alarmbench.model.words import listing, plural, quoted
+
+Watched = Callable[[str | None], set[str]]  # the dimensions that the outputs have on a signal, or on any
+
+
+def ground_truth(
+    where: str, cases: Sequence[Case], reading: Reading, watched: Watched | None = None
+) -> GroundTruth:
+    """Without `watched`, a symptom keeps every dimension that its source named."""
+    validated = [case for case in cases if case.status == "validated"]
+    events = [case for case in validated if not case.whole.is_baseline]
+    limits.enforce(where, len(events), limits.EVENTS, "events")
+    periods = [_fitted(case, case.event, reading, None) for case in validated if case.whole.is_baseline]
+    truth = GroundTruth(
+        origin="injection"
+        if events and all(case.whole.origin == "injection" for case in events)
+        else "postmortem",
+        baseline=tuple(
+            Baseline(start=period.start, end=period.end, signal=place.signal, dimensions=place.dimensions)
+            for period in periods
+            for place in period.symptoms or [Symptom()]
+        ),
+        events=tuple(
+            _fitted(case, _closed(where, case, reading), reading, watched).model_copy(update={"id": name})
+            for case, name in zip(events, _names(events), strict=True)
+        ),
+    )
+    return canonical(truth, lambda _: where)
+
+
+def _names(cases: Sequence[Case]) -> list[str]:
+    """Its lasting id stands in where an event's own name is taken."""
+    names = [case.event.id or f"event-{number}" for number, case in enumerate(cases, 1)]
+    counts = Counter(names)
+    return [name if counts[name] == 1 else case.id for name, case in zip(names, cases, strict=True)]
+
+
+def _closed(where: str, case: Case, reading: Reading) -> Event:
+    event, last = case.event, reading.watched[1]
+    if not case.is_open or (last is not None and to_micros(event.start) >= last):
+        return event
+    if reading.close_at is None:
+        remedy = "Add its end, or set --close-at, or a --to before its start"
+        raise refusal(where, f"the event {quoted(case.id)} has no end", remedy)
+    if reading.close_at < to_micros(event.end):
+        cause = f"the event {quoted(case.id)} was still under way at {iso(to_micros(event.end))}"
+        raise refusal("--close-at", cause, "Set a later time")
+    return event.model_copy(update={"end": to_datetime(reading.close_at)})
+
+
+def _fitted(case: Case, event: Event, reading: Reading, watched: Watched | None) -> Event:
+    """The symptoms in the user's names, less the dimensions that only describe what no output tells apart."""
+    optional = {reading.key(key) for part in case.counting for key in part.optional}
+    alternatives = {reading.key(key) for part in case.counting for key in part.alternatives}
+
+    def fitted(symptom: Symptom) -> Symptom:
+        own = reading.mapped(symptom)
+        if watched is None:
+            return own
+        spare = optional - watched(None)
+        if alternatives & own.dimensions.keys() & watched(own.signal):
+            spare |= alternatives - watched(own.signal)
+        return own.without(spare)
+
+    symptoms = tuple(map(fitted, event.symptoms))
+    return event.model_copy(
+        update={"symptoms": symptoms if any(one != Symptom() for one in symptoms) else ()}
+    )
+
+
+def caveats_on(cases: Sequence[Case]) -> Iterator[Caveat]:
+    if unreviewed := [case.id for case in cases if case.status == "unreviewed"]:
+        message = (
+            f"{plural(len(unreviewed), 'unreviewed annotation')} did not count, so alarms there are false: "
+            f"{listing(unreviewed, 3)}."
+        )
+        yield Caveat(message, "Confirm or discard them.")
