@@ -104,6 +104,10 @@ def test_two_lone_points_are_not_taken_for_one_long_alarm(save):
     assert "step" in findings(path, events((1, 2)), **HOUR)["doubtful-input"]
 
 
+def test_a_daily_blip_is_not_taken_for_the_querys_step(save):
+    assert alarms(save("a.json", result(("firing", [5, 1445, 2885, 4325])))) == [(at(5), at(6))]
+
+
 def webhook(start, end, **more):
     alert = {
         "status": "resolved" if end else "firing",

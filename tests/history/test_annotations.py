@@ -248,3 +248,29 @@ def test_antagonist_versions_are_tied_by_their_description(exported, store, save
 def test_a_bad_document_is_refused_and_starts_no_history(store, save, document, message):
     assert message in refused("history", "add", store, save("a.json", json.dumps(document, indent=1)))
     assert not store.exists()
+
+
+def test_a_verdict_on_the_state_covers_its_unreviewed_anomalies(exported):
+    parts = anomaly("a", 0, "problem-potential", 1, 2), anomaly("b", 1, "discarded", 1, 2, plane="control")
+    (symptom,) = exported(state("s", "problem-confirmed", 1, 2, *parts))["s"]["symptoms"]
+    assert symptom["signal"] == "forwarding"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_later_revision_of_any_anomaly_outranks_a_later_stage(exported, order):
+    high = anomaly("a", 5, "adjusted", 3, 4)
+    older = state("s", "adjusted", 1, 9, high, anomaly("b", 1, "adjusted", 1, 9))
+    newer = state("s", "analyzed", 3, 4, high, anomaly("b", 2, "analyzed", 3, 4))
+    assert spans(exported(*[older, newer][::order])) == {"s": (at(3), at(4))}
+
+
+def test_grafana_tags_match_in_any_case_and_need_not_be_places(store, save):
+    rows = [
+        {"id": 1, "time": millis(1), "text": "", "tags": ["incident", "severity:high", "Node:a", "node:b"]}
+    ]
+    path, output = (
+        save("g.json", json.dumps(rows)),
+        pl.concat([windows(flag=[0, 1, 0], node=node) for node in "abc"]),
+    )
+    assert figures(output, path, tags="Incident")["counts"] == {"tp": 2, "fp": 1, "fn": 0, "tn": 6}
+    assert "no annotation has the tag" in refused("history", "add", store, path, "--tag", "incidnet")

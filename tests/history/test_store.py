@@ -13,7 +13,22 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 import yaml
-from builders import at, campaign, events, refused, report, run, run_json, span, symptom, windows
+from builders import (
+    at,
+    campaign,
+    events,
+    figures,
+    findings,
+    refused,
+    report,
+    run,
+    run_json,
+    span,
+    symptom,
+    windows,
+)
+
+from alarmbench import InputError
 
 
 @pytest.fixture
@@ -183,3 +198,36 @@ def test_a_figure_on_a_grown_history_is_a_new_measurement(store, save):
     ]
     assert points[2]["signals"]["default"]["f1"] == scored["detectors"]["rule"]["signals"]["default"]["f1"]
     assert "not one history" in refused("score", output, "--truth", store.with_name("t.json"), "--record")
+
+
+def test_an_edited_row_or_baseline_without_an_id_is_a_revision(store, save):
+    for status, start in (("open", 1), ("closed", 1), ("closed", 2), ("closed", 2)):
+        rows = f"start,end,node,status\n{at(start)},{at(5)},a,{status}\n{at(1)},{at(5)},b,new\n"
+        labels = save("b.json", json.dumps(events(baseline=span(20 + start, 30))))
+        assert not run("history", "add", store, save("sheet.csv", rows), labels).stderr
+    exported = run_json("history", "export", store)
+    assert [event["start"] for event in exported["events"]] == [at(1), at(2)]
+    assert exported["baseline"] == [span(22, 30)]
+
+
+def test_an_edit_does_not_undo_a_discard(store, sheet):
+    run("history", "add", store, sheet("a.csv", ("x", 1, 2)))
+    run("history", "discard", store, "x")
+    assert "--again" in run("history", "add", store, sheet("a.csv", ("x", 1, 3))).stderr
+    assert ends(store) == {}
+
+
+def test_several_truth_files_neither_overwrite_nor_silently_double_an_event(sheet):
+    output, first = windows(flag=[0] * 20), sheet("a.csv", (1, 1, 5))
+    with pytest.raises(InputError, match="already names the event"):
+        report(output, [first, sheet("b.csv", (1, 10, 12))])
+    assert "1 and 2" in findings(output, [first, sheet("b.csv", (2, 4, 6))])["doubtful-input"]
+
+
+def test_an_events_own_field_can_be_a_dimension_through_a_history(store, save):
+    run("history", "add", store, path := save("a.csv", f"start,end,target\n{at(1)},{at(2)},a\n"))
+    output = pl.concat([windows(flag=[0, name == "a", 0], target=name) for name in "ab"])
+    assert [figures(output, truth, dimensions="target")["recall"]["value"] for truth in (path, store)] == [
+        1,
+        1,
+    ]

@@ -38,6 +38,8 @@ def test_firing_follows_prometheus_step_by_step(holds, hold, keep_firing):
         ("a > on(x) b", ("a>boolon(x)b", False)),
         ("errors > 1 AND on(x) b > 2", ("errors", False)),
         ("errors > 1 or b < 2", ("(errors)or(-(b))", False)),
+        ("a > 1 < 5", ("a", False)),
+        ("(a and b) > 1", None),
         ("a > bool 1", None),
         ("absent(a)", None),
         ("a and b > 1", None),

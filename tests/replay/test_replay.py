@@ -14,8 +14,9 @@ import pytest
 import requests
 import servers
 import yaml
-from builders import START, at, detector, events, findings, refused, run, run_json, span, symptom
+from builders import START, at, detector, events, figures, findings, refused, run, run_json, span, symptom
 
+import alarmbench
 from alarmbench.formats.prometheus import server
 
 ZERO = int(START.timestamp())
@@ -96,8 +97,8 @@ def test_no_data_is_told_from_quiet(replay, expression):
 def test_score_reads_every_kind_of_output(replay, out):
     path = run_json(*replay({"expr": "-load < -5", "for": "2m"}, out=out))["out"]
     result = detector(path, events(span(40, 50, id="x", symptoms=[symptom("metrics", node="=a")])))
-    figures = result["signals"]["default"]
-    assert (figures["auc_roc"]["value"], figures["recall"]["value"], figures["windows"]) == (1, 0.8, 200)
+    own = result["signals"]["default"]
+    assert (own["auc_roc"]["value"], own["recall"]["value"], own["windows"]) == (1, 0.8, 200)
     assert result["events"]["latency_seconds"] == {"x": 120}
 
 
@@ -265,3 +266,31 @@ def test_replayed_alarms_equal_those_of_a_live_prometheus(prometheus_programs, t
     rows = pl.read_parquet(tmp_path / "a.parquet").select("node", pl.col("time").dt.epoch("ms"), "flag")
     assert set(rows.filter(flag=1).drop("flag").iter_rows()) == {point for point in live if point[1] < last}
     assert rows.filter(pl.col("flag").diff() == -1).height >= 4  # alarms ended too
+
+
+def test_tiers_of_one_alert_are_one_series_with_a_score_only_of_one_quantity(replay):
+    warning = {"expr": "load > 5", "labels": {"severity": "warning"}}
+    for critical, has_scores in (("load > 50", True), ("2 * load > 100", False)):
+        path = run_json(*replay(warning, {"expr": critical, "labels": {"severity": "critical"}}))["out"]
+        result = figures(path, events(span(40, 50, symptoms=[symptom(node="=a")])))
+        assert (result["series"], result["recall"]["value"], result["has_scores"]) == (2, 1, has_scores)
+
+
+def test_combined_rules_compare_although_one_was_renamed_and_one_added(replay, save):
+    before = run_json(*replay("load > 5", out="a.csv"))["out"]
+    rules = {"alert": "B", "expr": "load > 5"}, {"alert": "C", "expr": "load < 0"}
+    after = run_json(*replay(*rules, out="b.csv"), "--combine")["out"]
+    change = alarmbench.compare(before, after, events((40, 50))).to_dict()["comparison"]
+    assert change["signals"]["default"]["f1"]["value"] == 0
+
+
+def test_a_range_beyond_the_data_is_pointed_out(replay):
+    assert f"runs from {at(0)} to {at(104)}" in run(*replay("load > 5", minutes=(0, 400))).stderr
+
+
+def test_a_rule_does_not_beat_the_record_of_its_own_alarms(replay, save):
+    replayed = run_json(*replay("load > 5"))["out"]
+    recorded = save("live.csv", f"start,end,node\n{at(40.25)},{at(50.25)},=a\n")
+    truth = events(span(40, 50, symptoms=[symptom(node="=a")]))
+    change = alarmbench.compare(recorded, replayed, truth, from_=at(0), to=at(100)).to_dict()["comparison"]
+    assert (change["signals"]["default"]["f1"]["value"], change["median_latency_seconds"]) == (0, -15)

@@ -264,3 +264,13 @@ def test_a_bound_that_is_met_exactly_passes(days):
     )
     rules = ["false_alarms_per_day<=2", "false_alarms_per_day<2"]
     assert [gate["passed"] for gate in report(output, truth, require=rules)["gates"]] == [True, False]
+
+
+def test_filling_in_does_not_favour_the_output_with_more_series():
+    scores, truth = campaign()
+    finer = pl.concat([windows(scores, severity=tier) for tier in ("warning", "critical")])
+    result = alarmbench.compare(windows(scores), finer, truth, fill_missing=True).to_dict()
+    assert (result["verdict"], result["comparison"]["signals"]["default"]["auc_roc"]["value"]) == (
+        "inconclusive",
+        0,
+    )

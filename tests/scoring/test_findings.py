@@ -177,3 +177,9 @@ def test_choosing_a_quiet_period_is_no_clock_offset():
 def test_a_warm_up_inside_the_baseline_is_no_warning():
     found = report(windows(np.where(MINUTES < 9, np.nan, SCORES)), TRUTH)["detectors"]["detector"]["findings"]
     assert [one["level"] for one in found if one["code"] == "missing-scores"] == ["info"]
+
+
+def test_series_that_the_labels_do_not_tell_apart_are_pointed_out():
+    output = pl.concat([windows(flag=[0, shard == "a", 0], shard=shard) for shard in "ab"])
+    assert "--ignore-dimension shard" in findings(output, events((1, 2)))["finer-than-labels"]
+    assert "finer-than-labels" not in findings(output, events((1, 2)), ignore_dimensions="shard")

@@ -188,7 +188,7 @@ def reading(
         close_at=instant("--close-at", close_at, times),
         watched=watched,
         mapping={normal_value(old): normal_value(new) for old, new in (mapping or {}).items()},
-        tags=_names(tags, normal_value),
+        tags=_names(tags, lambda tag: normal_value(tag).casefold()),
     )
 
 

@@ -15,10 +15,10 @@ from alarmbench.formats.tables import Tabular
 from alarmbench.formats.truth import truth_from_document
 from alarmbench.formats.truth_table import truth_from_table
 from alarmbench.history.cases import cases_of
-from alarmbench.history.changes import refuse_reused_ids
+from alarmbench.history.identity import doubles, refuse_reused_ids
 from alarmbench.history.store import is_store, transaction
 from alarmbench.history.truth import caveats_on, ground_truth
-from alarmbench.model.annotation import Annotations
+from alarmbench.model.annotation import Annotation, Annotations
 from alarmbench.model.errors import refusal
 from alarmbench.model.output import DEFAULT_SIGNAL, DetectorOutput
 from alarmbench.model.source import Source
@@ -83,13 +83,17 @@ def _from_annotations(stores: list[Path], files: list[Annotations], reading: Rea
         dataset = Dataset() if files else Dataset(name=path.stem, version=str(version))
         source = Source(str(path), history_version=None if files else version)
         files = [Annotations(source, [entry.annotation for entry in entries]), *files]
-    refuse_reused_ids(files)
+    latest: dict[str, tuple[Annotation, str]] = {}
+    for file in files:
+        refuse_reused_ids(file, latest)
+        latest |= {one.id: (one, file.source.path) for one in file.items}
     cases = cases_of(annotation for file in files for annotation in file.items)
     symptoms = [symptom for case in cases if case.status == "validated" for symptom in case.event.symptoms]
     reading.require_mapped(symptoms)
     places = list(map(reading.mapped, symptoms))
     sources = [file.source for file in files]
     caveats = [*(caveat for source in sources for caveat in source.caveats), *caveats_on(cases)]
+    caveats += doubles(cases, {name: path for name, (_, path) in latest.items()}, set())
     whole = replace(
         sources[0], clock=reduce(or_, (source.clock for source in sources)), caveats=tuple(caveats)
     )

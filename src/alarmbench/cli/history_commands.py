@@ -48,9 +48,11 @@ def add(store: Path, files: tuple[Path, ...], again: bool, as_json: bool, **read
     from alarmbench.api import options
     from alarmbench.formats.labels.files import open_labels, read_annotations
     from alarmbench.history import changes
-    from alarmbench.history.store import transaction
+    from alarmbench.history.store import is_store, transaction
     from alarmbench.report.terminal.history import change_summary
 
+    if other := next(filter(is_store, files), None):
+        raise click.BadParameter(f"{other} is a history; export it, and add that", param_hint="FILES")
     annotations = read_annotations(list(map(open_labels, files)), options.reading(**reading))
     with transaction(store, create=True) as opened:
         change = changes.add(opened, annotations, again=again)

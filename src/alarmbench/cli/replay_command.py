@@ -21,6 +21,7 @@ from alarmbench.cli.shell import json_option, progress_bar, show, time_options, 
     help="The detector output: .parquet, .csv, .tsv or .jsonl.",
 )
 @click.option("--rule", "chosen", multiple=True, metavar="NAME", help="Replay only this alert. Repeatable.")
+@click.option("--combine", is_flag=True, help="Judge the rules as one detector, which fires when any does.")
 @click.option(
     "--step", metavar="DURATION", help="Between evaluations. Default: the group's interval, else 1m."
 )
@@ -34,6 +35,7 @@ def replay(
     to: str,
     out: Path,
     chosen: tuple[str, ...],
+    combine: bool,
     step: str | None,
     timeout: str,
     timezone: str | None,
@@ -57,7 +59,14 @@ def replay(
         progress_bar("Replaying") as advance,
     ):
         result = replay_rules(
-            rules, server, span, out, step=options.duration("--step", step), chosen=chosen, progress=advance
+            rules,
+            server,
+            span,
+            out,
+            step=options.duration("--step", step),
+            chosen=chosen,
+            combine=combine,
+            progress=advance,
         )
     warn(result.warnings)
     show(replay_summary(result), result.model_dump, None, as_json=as_json)

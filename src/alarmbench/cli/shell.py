@@ -35,6 +35,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise BadInput(printable(str(error))) from error
+        except KeyboardInterrupt as error:  # click would exit with 1, which means a failed gate
+            raise SystemExit(130) from error
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON alone.")

@@ -30,12 +30,13 @@ class Case:
 
     @cached_property
     def counting(self) -> list[Annotation]:
-        """The parts that make up the event. One that is not validated is shown as it was proposed."""
-        return [
-            one for one in self.latest.values() if one.status == "validated" or self.status != "validated"
-        ]
+        """The event's parts. If none was validated on its own, the verdict on the whole covers them."""
+        parts = list(self.latest.values())
+        if any(one.status == "validated" and one.part != WHOLE for one in parts):
+            return [one for one in parts if one.status == "validated"]
+        return [one for one in parts if one.status != "discarded" or self.status == "discarded"]
 
-    @property
+    @cached_property
     def is_open(self) -> bool:
         """A state that has ended ends its anomalies too."""
         if self.whole.status == "validated":
@@ -75,7 +76,8 @@ def cases_of(annotations: Iterable[Annotation]) -> list[Case]:
     grouped: dict[str, list[Annotation]] = {}
     for annotation in annotations:
         grouped.setdefault(annotation.id, []).append(annotation)
+    absorbed = {name for own in grouped.values() for one in own for name in one.absorbs}
     return sorted(
-        (Case(*pair) for pair in grouped.items()),
+        (Case(name, own) for name, own in grouped.items() if name not in absorbed),
         key=lambda case: (case.event.start, case.event.end, case.id),
     )

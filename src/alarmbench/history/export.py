@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from alarmbench.formats.nmop import CONTEXT
 from alarmbench.formats.reading import Reading
 from alarmbench.history.cases import cases_of
 from alarmbench.history.store import Entry
@@ -28,4 +29,12 @@ def exported(path: Path, entries: Sequence[Entry], reading: Reading) -> tuple[di
         if unended
         else []
     )
+    optional = {reading.key(key) for case in cases for part in case.counting for key in part.optional}
+    if kept := sorted(optional & truth.dimensions - set(map(reading.key, CONTEXT))):
+        warnings.append(
+            f"These columns and tags are now dimensions: {listing(kept, 12)}. "
+            "Drop any that is no place with --ignore-dimension."
+        )
+    if not entries:
+        warnings.append("Nothing had been added to the history by then.")
     return stated | truth.model_dump(mode="json", exclude_defaults=True), warnings

@@ -65,9 +65,19 @@ def _fitted(case: Case, event: Event, reading: Reading, watched: Watched | None)
     """The symptoms in the user's names, less the dimensions that only describe what no output tells apart."""
     optional = {reading.key(key) for part in case.counting for key in part.optional}
     alternatives = {reading.key(key) for part in case.counting for key in part.alternatives}
+    # As in a table, --dimension can make a place of one of the event's own fields.
+    fields = {
+        key: value
+        for key in reading.dimensions & {"fault", "target", "severity"}
+        if (value := getattr(event, key))
+    }
 
     def fitted(symptom: Symptom) -> Symptom:
-        own = reading.mapped(symptom)
+        own = reading.mapped(
+            symptom.model_copy(update={"dimensions": dict(sorted((fields | symptom.dimensions).items()))})
+            if fields
+            else symptom
+        )
         if watched is None:
             return own
         spare = optional - watched(None)
@@ -75,7 +85,7 @@ def _fitted(case: Case, event: Event, reading: Reading, watched: Watched | None)
             spare |= alternatives - watched(own.signal)
         return own.without(spare)
 
-    symptoms = tuple(map(fitted, event.symptoms))
+    symptoms = tuple(map(fitted, event.symptoms or [Symptom()]))
     return event.model_copy(
         update={"symptoms": symptoms if any(one != Symptom() for one in symptoms) else ()}
     )

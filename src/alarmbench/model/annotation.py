@@ -27,6 +27,8 @@ class Annotation(BaseModel):
     origin: Origin = "postmortem"
     event: Event  # its id is the name in reports, which may be empty
     is_open: bool = False  # it has not ended, and the event's end is only the latest time known
+    is_unnamed: bool = False  # its source gave it no lasting id, so one was made from its content
+    absorbs: tuple[str, ...] = ()  # ids that stood alone until they became part of this one
     is_baseline: bool = False  # the span is normal operation, on the places that the symptoms name
     optional: tuple[str, ...] = ()  # dimensions only where an output has them too
     alternatives: tuple[str, ...] = ()  # ways to name one place; a series need have only one of them

@@ -51,6 +51,11 @@ class DetectorOutput:
     def is_alarms(self) -> bool:
         return self.end is not None
 
+    @property
+    def samples_states(self) -> bool:
+        """Whether each row is the state at its window's start, as in a replay."""
+        return self.decided_at is not None and bool((self.decided_at == self.time).all())
+
     def lines_of(self, rows: Ints) -> list[int]:
         found: list[int] = (rows + 1 if self.lines is None else self.lines[rows]).tolist()
         return found

@@ -75,11 +75,7 @@ def _probe(text: str, tree: Any) -> Probe | None:
     left, right = sides
     operator = str(tree.op)
     if operator in _MIRRORED and not (tree.modifier and tree.modifier.return_bool):
-        if _is_constant(tree.rhs):
-            return _scored(left, operator, right)
-        if _is_constant(tree.lhs):
-            return _scored(right, _MIRRORED[operator], left)
-        return Probe(f"{left}{operator} bool {right}")
+        return _compared(tree, left, right)
     if operator in ("and", "unless"):
         first = _probe(left, tree.lhs)
         return first and Probe(first.query)
@@ -87,6 +83,26 @@ def _probe(text: str, tree: Any) -> Probe | None:
         first, second = _probe(left, tree.lhs), _probe(right, tree.rhs)
         return first and second and Probe(f"({first.query}\n) or ({second.query}\n)")
     return None
+
+
+def _compared(tree: Any, left: str, right: str) -> Probe | None:
+    operator = str(tree.op)
+    for side, text in ((tree.lhs, left), (tree.rhs, right)):
+        if _is_filter(side):  # what it leaves out is quiet, not missing
+            inner = _probe(text, side)
+            return inner and Probe(inner.query)
+    if _is_constant(tree.rhs):
+        return _scored(left, operator, right)
+    if _is_constant(tree.lhs):
+        return _scored(right, _MIRRORED[operator], left)
+    return Probe(f"{left}{operator} bool {right}")
+
+
+def _is_filter(tree: Any) -> bool:
+    if isinstance(tree, promql.ParenExpr):
+        return _is_filter(tree.expr)
+    is_binary = isinstance(tree, promql.BinaryExpr) and not (tree.modifier and tree.modifier.return_bool)
+    return is_binary and str(tree.op) in (*_MIRRORED, "and", "unless")
 
 
 def _scored(quantity: str, operator: str, constant: str) -> Probe:

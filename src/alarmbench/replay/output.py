@@ -10,7 +10,8 @@ from polars.io.plugins import register_io_source
 
 from alarmbench.formats.columns import inert, label_columns
 from alarmbench.model.errors import refusal
-from alarmbench.replay.evaluation import Decisions, Plan
+from alarmbench.replay.evaluation import Decisions
+from alarmbench.replay.signals import Signal
 
 _LARGEST = np.finfo(np.float64).max
 _KINDS = (".parquet", ".csv", ".tsv", ".jsonl")
@@ -28,10 +29,10 @@ def require_writable(path: Path) -> None:
         )
 
 
-def write_windows(replayed: Sequence[tuple[Plan, list[Decisions]]], name: str, path: Path) -> None:
+def write_windows(signals: Sequence[Signal], name: str, path: Path) -> None:
     """`name` is the file's final name, whose extension gives the format."""
     plain = name.lower().removesuffix(".gz")
-    table = _table(replayed, inert if plain.endswith((".csv", ".tsv")) else str)
+    table = _table(signals, inert if plain.endswith((".csv", ".tsv")) else str)
     if plain.endswith(".parquet"):
         table.sink_parquet(path)
         return
@@ -46,18 +47,18 @@ def write_windows(replayed: Sequence[tuple[Plan, list[Decisions]]], name: str, p
         table.sink_csv(path, separator=separator, compression=compression, check_extension=False)
 
 
-def _table(replayed: Sequence[tuple[Plan, list[Decisions]]], text: Callable[[str], str]) -> pl.LazyFrame:
+def _table(signals: Sequence[Signal], text: Callable[[str], str]) -> pl.LazyFrame:
     """Made one series at a time, so that the labels are never spelled out for all rows at once."""
-    everything = [(plan, one) for plan, decisions in replayed for one in decisions]
+    everything = [(signal, one) for signal in signals for one in signal.series]
     columns = label_columns({key for _, one in everything for key, _ in one.labels})
-    has_signals = len({plan.rule.name for plan, _ in replayed}) > 1
+    has_signals = len(signals) > 1
     has_scores = any(one.score is not None for _, one in everything)
 
-    def frame(plan: Plan, one: Decisions) -> pl.DataFrame:
+    def frame(signal: Signal, one: Decisions) -> pl.DataFrame:
         labels = dict(one.labels)
-        names = {"signal": plan.rule.name} if has_signals else {}
+        names = {"signal": signal.name} if has_signals else {}
         names |= {column: labels.get(key, "") for key, column in columns.items()}
-        time = pl.Series(plan.steps.start + plan.steps.step * np.arange(plan.steps.count)).cast(
+        time = pl.Series(signal.steps.start + signal.steps.step * np.arange(signal.steps.count)).cast(
             pl.Datetime("us", "UTC")
         )
         score = pl.lit(None, pl.Float64) if one.score is None else pl.Series(one.score).fill_nan(None)
@@ -70,6 +71,6 @@ def _table(replayed: Sequence[tuple[Plan, list[Decisions]]], text: Callable[[str
         )
 
     def frames(*_: object) -> Iterator[pl.DataFrame]:
-        return (frame(plan, one) for plan, one in everything)
+        return (frame(signal, one) for signal, one in everything)
 
     return register_io_source(frames, schema=frame(*everything[0]).schema)

@@ -14,7 +14,10 @@ from alarmbench.replay.evaluation import Decisions, Plan, evaluate_rule
 from alarmbench.replay.expressions import probe_of
 from alarmbench.replay.firing import steps_in
 from alarmbench.replay.output import require_writable, write_windows
-from alarmbench.replay.summary import Replay, summarized, warnings_on
+from alarmbench.replay.signals import signal_of
+from alarmbench.replay.summary import Replay, on_rule, summarized
+
+_SHARE_OF_QUERIES = 0.9  # of the progress bar; writing takes the rest
 
 
 def replay_rules(
@@ -25,32 +28,41 @@ def replay_rules(
     *,
     step: int | None,
     chosen: Sequence[str],
+    combine: bool,
     progress: Callable[[float], None],
 ) -> Replay:
     """`progress` is told each further share of the work that is done."""
     require_writable(out)
     rules, records = read_rules(path)
-    plans = _plans(_chosen(rules, chosen), span, step)
-    total = sum(plan.queried_steps for plan in plans)
-    replayed: list[tuple[Plan, list[Decisions]]] = []
+
+    def signal_name(rule: AlertRule) -> str:
+        return "all rules" if combine else rule.name
+
+    plans = _plans(_chosen(rules, chosen), span, step, signal_name)
+    total = sum(plan.queried_steps for plan in plans) / _SHARE_OF_QUERIES
+    replayed: dict[str, list[tuple[Plan, list[Decisions]]]] = {}
+    room, warnings = limits.WINDOWS, list[str]()
     with staged(out.parent, [out.name]) as (temporary,):
         for plan in plans:
-            room = limits.WINDOWS - sum(len(decisions) * done.steps.count for done, decisions in replayed)
-            replayed.append((plan, evaluate_rule(plan, server, room, lambda steps: progress(steps / total))))
-        summaries = [summarized(*pair) for pair in replayed]
-        if all(summary.windows_without_data == summary.windows for summary in summaries):
+            decisions = evaluate_rule(plan, server, room, lambda steps: progress(steps / total))
+            replayed.setdefault(signal_name(plan.rule), []).append((plan, decisions))
+            room -= len(decisions) * plan.steps.count
+            warnings += on_rule(plan, decisions, records)
+        signals = [signal_of(*pair) for pair in replayed.items()]
+        if not any(one.has_data.any() for signal in signals for one in signal.series):
             cause = f"no rule has data from {iso(span[0])} to {iso(span[1])}"
             raise refusal(
                 server.name, cause, "Check the metrics' names, --from, --to and the server's retention"
             )
-        write_windows(replayed, out.name, temporary)
-    warnings = [
-        line
-        for plan, summary in zip(plans, summaries, strict=True)
-        for line in warnings_on(plan, summary, records)
-    ]
+        write_windows(signals, out.name, temporary)
     warnings += [f"Prometheus warned: {line}" for line in server.warnings]
-    return Replay(out=str(out), start=iso(span[0]), end=iso(span[1]), rules=summaries, warnings=warnings)
+    return Replay(
+        out=str(out),
+        start=iso(span[0]),
+        end=iso(span[1]),
+        rules=list(map(summarized, signals)),
+        warnings=list(dict.fromkeys(warnings)),
+    )
 
 
 def _chosen(rules: list[AlertRule], chosen: Sequence[str]) -> list[AlertRule]:
@@ -62,7 +74,12 @@ def _chosen(rules: list[AlertRule], chosen: Sequence[str]) -> list[AlertRule]:
     return [rule for rule in rules if not chosen or rule.name in chosen]
 
 
-def _plans(rules: list[AlertRule], span: tuple[int, int], given_step: int | None) -> list[Plan]:
+def _plans(
+    rules: list[AlertRule],
+    span: tuple[int, int],
+    given_step: int | None,
+    signal_name: Callable[[AlertRule], str],
+) -> list[Plan]:
     start = span[0] - span[0] % MILLISECOND
     if given_step and given_step % MILLISECOND:
         raise refusal("--step", "Prometheus counts in whole milliseconds", "Round it")
@@ -70,8 +87,8 @@ def _plans(rules: list[AlertRule], span: tuple[int, int], given_step: int | None
     step_of: dict[str, int] = {}
     for rule in rules:
         step = given_step or rule.interval or MINUTE
-        if step_of.setdefault(rule.name, step) != step:
-            raise refusal(rule.where, "a rule of the same name has another interval", "Set --step")
+        if step_of.setdefault(signal_name(rule), step) != step:
+            raise refusal(rule.where, "a rule that it is merged with has another interval", "Set --step")
         plan = Plan(rule, probe_of(rule), Steps(start, step, steps_in(span[1] - start, step)))
         limits.enforce(
             rule.where, plan.warm_up + plan.steps.count, limits.WINDOWS, "steps", "Set a longer --step"

@@ -1,13 +1,18 @@
 """What a replay found, and what it could not do."""
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 
 import numpy as np
 from pydantic import BaseModel
 
-from alarmbench.model.time import SECOND
-from alarmbench.model.words import listing
+from alarmbench.model.time import SECOND, iso
+from alarmbench.model.words import listing, percent
 from alarmbench.replay.evaluation import Decisions, Plan
+from alarmbench.replay.signals import Signal
+
+_NOTABLE_SHARE = 0.02
 
 
 class RuleSummary(BaseModel):
@@ -28,24 +33,31 @@ class Replay(BaseModel):
     warnings: list[str]
 
 
-def summarized(plan: Plan, decisions: list[Decisions]) -> RuleSummary:
+def summarized(signal: Signal) -> RuleSummary:
+    series = signal.series
     return RuleSummary(
-        name=plan.rule.name,
-        step_seconds=plan.steps.step / SECOND,
-        series=len(decisions),
-        windows=len(decisions) * plan.steps.count,
-        windows_without_data=sum(int(np.count_nonzero(~one.has_data)) for one in decisions)
-        if plan.probe
+        name=signal.name,
+        step_seconds=signal.steps.step / SECOND,
+        series=len(series),
+        windows=len(series) * signal.steps.count,
+        windows_without_data=sum(int(np.count_nonzero(~one.has_data)) for one in series)
+        if signal.shows_no_data
         else None,
-        alarms=sum(int(np.count_nonzero(np.diff(one.fires, prepend=False) & one.fires)) for one in decisions),
-        score=plan.probe and plan.probe.score,
+        alarms=sum(int(np.count_nonzero(np.diff(one.fires, prepend=False) & one.fires)) for one in series),
+        score=signal.score,
     )
 
 
-def warnings_on(plan: Plan, summary: RuleSummary, records: list[str]) -> Iterator[str]:
-    name = plan.rule.name
-    if summary.windows_without_data == summary.windows:
+def on_rule(plan: Plan, decisions: list[Decisions], records: list[str]) -> Iterator[str]:
+    name, seen = plan.rule.name, np.flatnonzero(reduce(or_, (one.has_data for one in decisions)))
+    if not len(seen):
         yield f"{name} had no data at any step."
+    elif (lacking := 1 - len(seen) / plan.steps.count) > _NOTABLE_SHARE:
+        yield (
+            f"{name} had no data for {percent(lacking)} of the time, "
+            "which will lower its false alarms a day. "
+            f"Its data runs from {iso(plan.steps.at(int(seen[0])))} to {iso(plan.steps.at(int(seen[-1])))}."
+        )
     if plan.probe is None:
         yield (
             f"{name} is no comparison, so no data counts as quiet, "

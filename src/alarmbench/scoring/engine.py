@@ -144,6 +144,7 @@ def _on_detector(output: DetectorOutput, signals: Mapping[str, Scored], setup: S
     for signal, scored in signals.items():
         yield from inputs.on_rows(signal, output, setup.entries[output.name][signal])
         yield from inputs.on_alignment(signal, output, setup.entries[output.name][signal])
+        yield from matching.on_fineness(setup.events.truth, scored.labeled.matcher, scored.result)
         yield from figures.on_ranking(signal, scored.result)
         yield from figures.on_detections(
             signal, scored.result, scored.labeled.matcher.lacking(setup.events.truth.places)

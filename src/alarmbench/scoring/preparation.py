@@ -151,7 +151,7 @@ def set_up(inputs: Inputs, settings: Settings) -> Setup:
         raise refusal(
             "--fill-missing", "a label column says nothing of windows that it lacks", "Give --truth"
         )
-    grain = Grain(inputs.outputs)
+    grain = Grain(inputs.outputs, fills=settings.fill_missing)
     truth, outputs = inputs.truth, list(map(grain.of_output, inputs.outputs))
     windows = {
         merged.name: rows_at_grain(given, merged, settings)
@@ -172,7 +172,11 @@ def set_up(inputs: Inputs, settings: Settings) -> Setup:
     if alarm_lists := [output for output in outputs if output.is_alarms]:
         watched = watched_series(outputs, truth, inputs.inventory)
         grids = {track.timeline.signal: track.timeline for own in windows.values() for track, _ in own}
-        windows |= {one.name: tracks_from_alarms(one, watched, settings, grids) for one in alarm_lists}
+        as_states = any(output.samples_states for output in outputs)
+        windows |= {
+            one.name: tracks_from_alarms(one, watched, settings, grids, as_states=as_states)
+            for one in alarm_lists
+        }
     blemishes = {
         (name, track.timeline.signal): flaws for name, own in windows.items() for track, flaws in own
     }

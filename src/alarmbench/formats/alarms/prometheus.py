@@ -8,7 +8,10 @@ from alarmbench.formats.reading import Reading
 from alarmbench.formats.table import Table
 from alarmbench.model.arrays import Ints
 from alarmbench.model.source import Caveat, Source
+from alarmbench.model.time import MINUTE, SECOND
+from alarmbench.model.words import duration
 
+_USUAL_STEP = 5 * MINUTE
 _NOT_DIMENSIONS = ("__name__", "alertstate")
 
 
@@ -37,7 +40,11 @@ def read_alerts(source: Source, records: Records, reading: Reading) -> Table:
     caveat = Caveat(
         "Too few points show the query's step, so some count as instants.", "Query with a shorter step."
     )
-    return tabulated(source, alarms, reading, [caveat] * unsure)
+    coarse = Caveat(
+        f"The query's step seems to be {duration(grid / SECOND)}, so each point is taken to fire that long.",
+        "Query with a shorter step.",
+    )
+    return tabulated(source, alarms, reading, [caveat] * unsure + [coarse] * (grid > _USUAL_STEP))
 
 
 def _grid(series: list[Ints]) -> int:
@@ -50,4 +57,5 @@ def _own_step(time: Ints) -> int:
     """The shortest gap, if it occurs twice in a row; else it may lie between two alarms."""
     gaps = np.diff(time)
     is_short = gaps <= gaps.min(initial=2**62) * 1.1
-    return int(np.median(gaps[is_short])) if (is_short[1:] & is_short[:-1]).any() else 0
+    step = int(np.median(gaps[is_short])) if (is_short[1:] & is_short[:-1]).any() else 0
+    return step if step <= _USUAL_STEP * is_short.sum() else 0  # a long step needs more points to show it

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from alarmbench.formats.labels.events import event_at, symptom_of
+from alarmbench.formats.labels.events import event_at, keys_of, symptom_of
 from alarmbench.formats.labels.nmop import raiser_of, status_of
 from alarmbench.formats.nmop import stage_of
 from alarmbench.formats.nodes import Node, Times
@@ -41,6 +41,11 @@ def read_antagonist(source: Source, records: Sequence[Node], reading: Reading) -
     items, caveats = [], []
     for name, own in _by_description(versions).items():
         shown = next((linked[key] for key in own if key in linked), None)
+        if shown is None and status_of(stage_of(versions[own[-1]]["state"])) != "unreviewed":
+            raise versions[own[-1]].refusal(
+                f"{quoted(name)} was reviewed, but no version of it has a symptom",
+                "Export all three lists whole",
+            )
         if shown is None:
             message = f"The network anomaly {quoted(name)} has no symptom, so no times, and was left out."
             caveats.append(Caveat(message, "Export its symptoms and links too."))
@@ -90,6 +95,7 @@ def _version(name: str, record: Node, symptoms: list[Node], times: Times, *, is_
             "revision": (record["version"].integer(),),
             "status": status_of(stage),
             "stage": stage,
+            "absorbs": tuple(sorted({one["id"].required() for one in symptoms} - {name})),
             "event": bare.event.model_copy(update={"raised_by": raiser}),
         }
     )
@@ -102,4 +108,11 @@ def _annotation(name: str, record: Node, symptoms: list[Node], times: Times) -> 
     )
     places = map(symptom_of, (one["tags"].labels() for one in symptoms), starts, ends)
     event = event_at(record, min(starts), None, places, id=name, title=record["description"].text())
-    return Annotation(id=name, status="unreviewed", format="antagonist", event=event, is_open=None in ends)
+    return Annotation(
+        id=name,
+        status="unreviewed",
+        format="antagonist",
+        event=event,
+        is_open=None in ends,
+        optional=keys_of(event),
+    )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
-from alarmbench.formats.labels.events import event_at, symptom_of
+from alarmbench.formats.labels.events import event_at, keys_of, symptom_of
 from alarmbench.formats.nodes import Node, Times
 from alarmbench.formats.reading import Reading
 from alarmbench.model.annotation import Annotation, Annotations
@@ -118,23 +118,22 @@ def _annotations(experiment: Node, times: Times) -> Iterator[Annotation]:
             {run.record["id"].required() for run in group if run.record["selectorKey"].text() != _FAR_SIDE}
         )
         selected = spec["selector"]["labelSelectors"].labels()
+        event = event_at(
+            experiment,
+            start,
+            None,
+            symptoms,
+            id=name,
+            fault=fault,
+            target=",".join(selected.values() or near) or None,
+        )
         yield Annotation(
             id=f"{path}@{iso(start)}",
             status="validated",
-            event=event_at(
-                experiment,
-                start,
-                None,
-                symptoms,
-                id=name,
-                fault=fault,
-                target=",".join(selected.values() or near) or None,
-            ),
+            event=event,
             is_open=any(run.end is None for run in group),
             optional=_CONTEXT,
-            alternatives=tuple(
-                sorted({key for one in symptoms for key in one.dimensions}.difference(_CONTEXT))
-            ),
+            alternatives=tuple(key for key in keys_of(event) if key not in _CONTEXT),
             **common,
         )
     if not runs:

@@ -36,3 +36,7 @@ def symptom_of(tags: Mapping[str, str], start: int | None = None, end: int | Non
         start=None if start is None else to_datetime(start),
         end=None if end is None else to_datetime(end),
     )
+
+
+def keys_of(event: Event) -> tuple[str, ...]:
+    return tuple(sorted({key for symptom in event.symptoms for key in symptom.dimensions}))

@@ -61,7 +61,8 @@ def open_labels(path: Path) -> LabelFile:
         records = [record for _, record in json_records(source, read_text(path, limits.DOCUMENT_BYTES))[1]]
     elif kind in DOCUMENT_EXTENSIONS:
         document = Document.of(path)
-        records = [Node(document.content, document.at)]
+        root = Node(document.content, document.at)
+        records = root.elements() if isinstance(root.value, list) else [root]
     else:
         return LabelFile(path, [], None)
     if not records:

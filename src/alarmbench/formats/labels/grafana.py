@@ -6,8 +6,9 @@ from dataclasses import replace
 from itertools import product
 from math import prod
 
+from alarmbench.formats.columns import normal
 from alarmbench.formats.grafana import is_transition, on_limit
-from alarmbench.formats.labels.events import event_at, symptom_of
+from alarmbench.formats.labels.events import event_at, keys_of, symptom_of
 from alarmbench.formats.nodes import Node, Times
 from alarmbench.formats.reading import Reading
 from alarmbench.model import limits
@@ -15,7 +16,9 @@ from alarmbench.model.annotation import Annotation, Annotations
 from alarmbench.model.errors import refusal
 from alarmbench.model.source import Caveat, Source
 from alarmbench.model.time import iso
-from alarmbench.model.words import listing, plural, quoted
+from alarmbench.model.words import listing, plural
+
+_KINDS = ("type", "kind", "category", "event")  # keys that tell sorts of annotation apart
 
 
 def read_grafana(source: Source, records: Sequence[Node], reading: Reading) -> Annotations:
@@ -25,7 +28,13 @@ def read_grafana(source: Source, records: Sequence[Node], reading: Reading) -> A
             source.path, "it holds only alert transitions, which are no ground truth", "Score it as an output"
         )
     times = Times(
-        (note[key] for note in notes for key in ("time", "timeEnd") if note[key].text() != "0"), reading.times
+        (
+            note[key]
+            for note in notes
+            for key in ("time", "timeEnd")
+            if key == "time" or note[key].text() != "0"
+        ),
+        reading.times,
     )
     regions: dict[str, list[Node]] = {}
     for note in notes:  # before Grafana 6.4 a region was two rows
@@ -38,10 +47,15 @@ def read_grafana(source: Source, records: Sequence[Node], reading: Reading) -> A
     items = [_annotation(name, rows, times, reading) for name, rows in regions.items()]
 
     caveats = on_limit(records)
-    tags = [{tag for tag in _tags(rows) if not _pair(tag)} for rows in regions.values()]
-    if unknown := reading.tags.difference(*map(_tags, regions.values())):
-        caveats.append(
-            Caveat(f"No annotation has the tag {listing(sorted(map(quoted, unknown)))}.", "Check --tag.")
+    tags = [
+        {tag for tag in _tags(rows) if (_pair(tag) or ("type",))[0] in _KINDS} for rows in regions.values()
+    ]
+    present = {tag for rows in regions.values() for tag in _tags(rows)}
+    if reading.tags and not any(item.status == "validated" for item in items):
+        raise refusal(
+            source.path,
+            f"no annotation has the tag {listing(sorted(reading.tags), last='or')}",
+            f"Choose among {listing(sorted(present), 12)}",
         )
     if not reading.tags and any(own != tags[0] for own in tags):
         message = (
@@ -72,7 +86,7 @@ def _tags(rows: list[Node]) -> list[str]:
 
 def _pair(tag: str) -> tuple[str, str] | None:
     match = re.fullmatch(r"([^:=]+?) *[:=] *(?!//)(.+)", tag)
-    return (match[1], match[2]) if match else None
+    return (normal(match[1]), match[2]) if match else None
 
 
 def _annotation(name: str, rows: list[Node], times: Times, reading: Reading) -> Annotation:
@@ -89,10 +103,14 @@ def _annotation(name: str, rows: list[Node], times: Times, reading: Reading) -> 
         symptom_of(dict(zip(values, chosen, strict=True))) for chosen in product(*values.values()) if chosen
     ]
     title = max(row["text"].text() or "" for row in rows) or None
+    event = event_at(rows[0], min(starts), max(ends), symptoms, id=name, title=title)
     return Annotation(
         id=name,
         revision=(max(row["updated"].integer() for row in rows),),
-        status="validated" if not reading.tags or reading.tags.intersection(tags) else "unreviewed",
+        status="validated"
+        if not reading.tags or reading.tags.intersection(map(str.casefold, tags))
+        else "unreviewed",
         format="grafana",
-        event=event_at(rows[0], min(starts), max(ends), symptoms, id=name, title=title),
+        event=event,
+        optional=keys_of(event),
     )

@@ -33,13 +33,23 @@ def read_nmop(source: Source, records: Sequence[Node], reading: Reading) -> Anno
     return Annotations(replace(source, clock=times.clock), items)
 
 
+def _progress(stage: str | None) -> int:
+    return _PROGRESS.index(stage) + 1 if stage in _PROGRESS else 0
+
+
 def _whole(state: nmop.RelevantState) -> Annotation:
-    """A state has no revision of its own, so its progress keeps an older copy from displacing it."""
-    progress = _PROGRESS.index(state.stage) + 1 if state.stage in _PROGRESS else 0
-    latest = max((anomaly.revision for anomaly in state.anomalies), default=0)
+    """A state has no revision, so its verdict and its anomalies' revisions tell a newer copy."""
+    latest = {one.id: one.revision for one in sorted(state.anomalies, key=lambda one: one.revision)}
+    progress = _progress(state.stage)
     return Annotation(
         id=state.id,
-        revision=(progress, latest, state.end is not None),
+        revision=(
+            state.stage == nmop.DISCARDED,
+            progress > 0,
+            len(latest) + sum(latest.values()),
+            progress,
+            state.end is not None,
+        ),
         status=status_of(state.stage),
         format="nmop",
         stage=state.stage,
@@ -56,7 +66,7 @@ def _part(state: nmop.RelevantState, anomaly: nmop.Anomaly) -> Annotation:
     return Annotation(
         id=state.id,
         part=anomaly.id,
-        revision=(anomaly.revision, anomaly.stage in _PROGRESS, anomaly.end is not None),
+        revision=(anomaly.revision, _progress(anomaly.stage), anomaly.end is not None),
         status=status_of(anomaly.stage),
         format="nmop",
         stage=anomaly.stage,

@@ -1,11 +1,13 @@
 """A history: what was added, what it holds, and its trends."""
 
+from datetime import datetime
+
 from rich.console import Group, RenderableType
 
 from alarmbench.history.changes import Change
 from alarmbench.history.listing import Extent, Listing
 from alarmbench.history.trend import Basis, DetectorTrend, Trend
-from alarmbench.model.words import amount, figure, plural
+from alarmbench.model.words import amount, duration, figure, plural
 from alarmbench.report.tables.grid import Cell
 from alarmbench.report.terminal.widgets import table, text
 
@@ -37,15 +39,18 @@ def listing_summary(listing: Listing) -> RenderableType:
         [
             one.id,
             "baseline" if one.is_baseline and one.status == "validated" else one.status,
-            one.start,
-            one.end or "not ended",
+            one.start[:16].replace("T", " "),
+            duration((datetime.fromisoformat(one.end) - datetime.fromisoformat(one.start)).total_seconds())
+            if one.end
+            else "not ended",
             f"{sum(not revision.is_latest for revision in one.revisions):,}",
             one.title or "",
         ]
         for one in listing.annotations
     ]
     return Group(
-        _extent(listing.history), table(["Id", "Status", "Start", "End", "Revised", "Title"], rows, uncut=1)
+        _extent(listing.history),
+        table(["Id", "Status", "Start (UTC)", "Length", "Revised", "Title"], rows, uncut=4),
     )
 
 

@@ -24,6 +24,7 @@ CATALOG: dict[str, tuple[Level, str]] = {
     "dominant-event": ("warning", "4.3"),
     "few-events": ("warning", "6"),
     "coarse-detection": ("warning", "4.3.1.2"),
+    "finer-than-labels": ("warning", "4.3.1.2"),
     "mixed-grain": ("warning", "4.3.1.2"),
     "mixed-zones": ("warning", "4.3"),
     "ambiguous-times": ("warning", "4.3"),

@@ -36,6 +36,7 @@ def on_rows(signal: str, output: DetectorOutput, entry: Entry) -> Iterator[Findi
                 "Such a window stays in the set; an empty score ranks lowest, and an empty flag is not set."
             )
         message = f"{plural(len(rows), 'row')} with no decision ({lines(rows)}). {effect}"
+        message += "" if is_harmless else " Its time counts towards false alarms a day."
         remedy = "Score those windows, or put a warm-up period in the baseline."
         yield finding("missing-scores", signal, message, remedy, "info" if is_harmless else None)
     if len(rows := blemishes.repeated) and not output.merged_over:

@@ -9,8 +9,9 @@ from alarmbench.model.truth import GroundTruth, Place
 from alarmbench.model.words import assignments, listing, quoted
 from alarmbench.scoring.findings.catalog import finding
 from alarmbench.scoring.labels.reach import Matcher, is_on
-from alarmbench.scoring.results import Finding
+from alarmbench.scoring.results import Finding, SignalResult
 
+_FULL_RECALL = 0.9
 _RESPELL = "Spell them as the output does. If the detector does not watch them, their events count as missed."
 
 
@@ -32,6 +33,21 @@ def on_matching(
             yield finding(
                 "mixed-grain", matcher.signal, message, "If the empty cells are an accident, fill them."
             )
+
+
+def on_fineness(truth: GroundTruth, matcher: Matcher, result: SignalResult) -> Iterator[Finding]:
+    named = {key for place in truth.places if is_on(place, matcher.signal) for key in place.dimensions}
+    unnamed = sorted(key for key, values in matcher.values.items() if key not in named and len(values) > 1)
+    is_split = len({series.projected(named) for series in matcher.series}) < len(matcher.series)
+    if unnamed and is_split and result.episodes.detected and (result.recall.value or 0) < _FULL_RECALL:
+        message = (
+            f"No label names {listing(unnamed)}, "
+            "so an event is missed on each such series that stays quiet, which lowers recall."
+        )
+        remedy = (
+            f"Name it in the labels, or count a flag on any of them with --ignore-dimension {unnamed[0]}."
+        )
+        yield finding("finer-than-labels", matcher.signal, message, remedy)
 
 
 def _unknown_signals(places: Sequence[Place], signals: Sequence[str]) -> Iterator[Finding]:

@@ -70,7 +70,7 @@ class Matcher:
             if shape and place.dimensions.keys().isdisjoint(shape):
                 theirs = sorted(place.dimensions)
                 remedy = (
-                    f"Map one to the other with --column {theirs[0]}={shape[0]}, "
+                    f"Map one to the other with --column {theirs[0]}={shape[0]} or --map, "
                     f"drop one with --ignore-dimension {theirs[0]}, or make them separate signals"
                 )
                 cause = (

@@ -1,6 +1,7 @@
 """Windows from a list of alarms, laid on a grid over the series that were watched."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, TypeVar
 
@@ -17,7 +18,7 @@ from alarmbench.model.truth import GroundTruth
 from alarmbench.scoring import spans
 from alarmbench.scoring.windows.rows import Blemishes
 from alarmbench.scoring.windows.timeline import Timeline
-from alarmbench.scoring.windows.track import NEVER, Track
+from alarmbench.scoring.windows.track import NEVER, Stamps, Track
 
 _Values = TypeVar("_Values", bound=NDArray[Any])
 
@@ -65,9 +66,18 @@ def _coarser_than(finer: set[Series], candidates: set[Series]) -> set[Series]:
 
 
 def tracks_from_alarms(
-    output: DetectorOutput, watched: Sequence[Series], settings: Settings, grids: Mapping[str, Timeline]
+    output: DetectorOutput,
+    watched: Sequence[Series],
+    settings: Settings,
+    grids: Mapping[str, Timeline],
+    *,
+    as_states: bool,
 ) -> list[tuple[Track, Blemishes]]:
-    """`grids` holds the windows of an output with rows, which the alarms' windows then follow."""
+    """`grids` holds the windows of an output with rows, which the alarms' windows then follow.
+
+    Where those rows are states, an alarm is rounded to the grid and decided at its own start. By
+    overlap it would be a window longer and later than its own replay.
+    """
     if settings.start is None or settings.end is None or output.end is None:
         cause = "a list of alarms cannot show what time was watched"
         raise refusal(output.source.path, cause, "Set both --from and --to")
@@ -91,11 +101,16 @@ def tracks_from_alarms(
         rows = np.flatnonzero((position >= offset) & (position < offset + len(series)))
         until = np.maximum(output.end[rows], output.time[rows] + 1)
         is_watched = (until > settings.start) & (output.time[rows] < settings.end)
-        start, end = timeline.overlapping(
-            position[rows] - offset, output.time[rows], np.where(is_watched, until, output.time[rows])
-        )
+        since = output.time[rows]
+        if as_states:
+            since, until = (
+                (edge - origin + window // 2) // window * window + origin for edge in (since, until)
+            )
+            until = np.maximum(until, since + 1)
+        start, end = timeline.overlapping(position[rows] - offset, since, np.where(is_watched, until, since))
         undecided = rows[:0] if output.score is None else rows[np.isnan(output.score[rows])]
         track = _track(output, rows, timeline, (start, end), flags_decide=settings.threshold is None)
+        track = _decided_when_raised(track) if as_states else track
         tracks.append((track, Blemishes(undecided, outside=rows[~is_watched])))
         offset += len(series)
     return tracks
@@ -109,6 +124,12 @@ def _track(
     starts = output.time[rows]
     raised_at = _painted(starts, (-starts).argsort(), *covered, np.full(len(timeline), NEVER))
     return Track(timeline, score, flag, raised_at=raised_at)
+
+
+def _decided_when_raised(track: Track) -> Track:
+    line, raised = track.timeline, np.asarray(track.raised_at)
+    decided = np.where(raised > line.time - line.window, raised, line.time)
+    return replace(track, stamps=Stamps(np.arange(len(line)), decided, track.score, track.flag))
 
 
 def _positions(output: DetectorOutput, watched: Sequence[Series]) -> Ints:

@@ -19,12 +19,14 @@ Windows = dict[str, list[tuple[Track, Blemishes]]]  # by detector, one for each 
 
 
 class Grain:
-    """What all outputs can name. Beside an alarm list finer series merge to it; else each output would be
-    charged with misses on series that only another has."""
+    """What all outputs can name. Beside an alarm list, or where windows are filled in, finer series merge
+    to it; else each output would be charged with misses on series that only another has."""
 
-    def __init__(self, outputs: Sequence[DetectorOutput]) -> None:
+    def __init__(self, outputs: Sequence[DetectorOutput], *, fills: bool) -> None:
         filled = [output for output in outputs if len(output.time)]
-        self._applies = bool(filled) and len(outputs) > 1 and any(output.is_alarms for output in outputs)
+        self._applies = (
+            bool(filled) and len(outputs) > 1 and (fills or any(output.is_alarms for output in outputs))
+        )
         self._has_signals = all(output.has_signals for output in filled)
         self._columns = {
             key
@@ -40,7 +42,12 @@ class Grain:
                 and len({one.signal for one in output.series}) > 1
             ):
                 cause = "it has several signals, while another output has no signal column"
-                raise refusal(output.source.path, cause, "Add one there")
+                raise refusal(
+                    output.source.path,
+                    cause,
+                    "Add one there, or name one as with --column signal=alertname; "
+                    "or replay rules with --combine",
+                )
             own: dict[str, set[str]] = {}
             for series in output.series:
                 own.setdefault(self._signal(series), set()).update(key for key, _ in series.dimensions)
