@@ -18,6 +18,7 @@ benchmarks: .venv/installed-dev
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/verdicts.py
 	$(BIN)/python benchmarks/replay.py
+	$(BIN)/python benchmarks/imports.py
 
 schemas: .venv/installed
 	$(BIN)/python -m alarmbench.report.schemas schemas

@@ -81,3 +81,18 @@ def run_json(*arguments, status=0):
 
 def refused(*arguments):
     return run(*arguments, status=2).stderr
+
+
+def manifest(folder):
+    return json.loads((folder / "manifest.json").read_text())
+
+
+def labels(folder):
+    return json.loads((folder / "truth.json").read_text())
+
+
+def stored(folder, signal, size=None):
+    """A signal's windows, by default its first; or its rows as they came."""
+    own = manifest(folder)["signals"][signal]
+    table = own["windows"][size] if size else next(iter(own["windows"].values()), own["records"])
+    return pl.concat([pl.read_parquet(folder / name) for name in table["files"][0]], how="diagonal")

@@ -1,8 +1,10 @@
+import itertools
 import os
 import shutil
 from pathlib import Path
 
 import pytest
+from builders import run
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
@@ -32,6 +34,23 @@ def chromium():
 @pytest.fixture(scope="session")
 def prometheus_programs():
     return _program("prometheus"), _program("promtool")
+
+
+@pytest.fixture(scope="session")
+def zip_program():
+    return _program("zip")
+
+
+@pytest.fixture
+def imported(tmp_path):
+    """Imports into a new folder, and returns it."""
+    numbers = itertools.count()
+
+    def make(*arguments):
+        run("dataset", "import", *arguments, "--out", folder := tmp_path / f"set-{next(numbers)}")
+        return folder
+
+    return make
 
 
 @pytest.fixture

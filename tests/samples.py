@@ -1,5 +1,7 @@
 """Small documents in other tools' formats. Times are minutes, as in `builders`."""
 
+import json
+
 from builders import START, at
 
 TOPOLOGY = "ietf-network-anomaly-service-topology:vpn-node-terminations"
@@ -52,3 +54,21 @@ def chaos(name, action, *pods):
         "spec": {"action": action, "duration": "30s", "selector": {"labelSelectors": {"app": name}}},
         "status": {"experiment": {"containerRecords": records}},
     }
+
+
+def nanos(second):
+    return str(round((START.timestamp() + second) * 1000) * 10**6)
+
+
+def otlp(signal, items, service="shop", **resource):
+    """One line of an OTLP file. `signal` is Spans, Logs or Metrics."""
+    key = {"Spans": "spans", "Logs": "logRecords", "Metrics": "metrics"}[signal]
+    batch = {
+        "resource": {"attributes": attributes({"service.name": service, **resource})},
+        f"scope{signal}": [{key: items}],
+    }
+    return json.dumps({f"resource{signal}": [batch]}) + "\n"
+
+
+def attributes(pairs):
+    return [{"key": key, "value": {"stringValue": value}} for key, value in pairs.items()]

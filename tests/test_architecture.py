@@ -13,9 +13,11 @@ MAY_IMPORT = {
     "scoring": {"model", "metrics"},
     "history": {"model", "formats"},
     "replay": {"model", "formats"},
-    "report": {"model", "scoring", "history", "replay"},
-    "api": {"model", "metrics", "formats", "scoring", "history", "report"},
-    "cli": {"model", "formats", "scoring", "history", "replay", "report", "api"},
+    "datasets": {"model", "formats"},
+    "audit": {"model", "scoring", "datasets"},
+    "report": {"model", "scoring", "history", "replay", "datasets", "audit"},
+    "api": {"model", "metrics", "formats", "scoring", "history", "datasets", "report"},
+    "cli": {"model", "formats", "scoring", "history", "replay", "datasets", "audit", "report", "api"},
 }
 
 

@@ -1,11 +1,12 @@
 """Writes files whole or not at all. Every layer may use it."""
 
 import os
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from alarmbench.model.errors import refusal
+from alarmbench.model.errors import InputError, refusal
 
 
 @contextmanager
@@ -20,13 +21,11 @@ def staged(folder: Path, names: Sequence[str]) -> Iterator[list[Path]]:
             temporary.touch()
         yield list(finals)
         for temporary in finals:
-            with temporary.open("rb+") as file:
-                os.fsync(file.fileno())
+            _sync(temporary)
         for temporary, final in finals.items():
             temporary.replace(final)
     except OSError as error:
-        cause = f"cannot be written ({error.strerror or error})"
-        raise refusal(str(folder), cause, "Choose another place") from error
+        raise _unwritable(folder, error) from error
     finally:
         for temporary in finals:
             with suppress(OSError):
@@ -37,3 +36,38 @@ def write_files(folder: Path, texts: Mapping[str, str]) -> None:
     with staged(folder, list(texts)) as paths:
         for path, text in zip(paths, texts.values(), strict=True):
             path.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+@contextmanager
+def staged_folder(final: Path, *, replaces: bool = False) -> Iterator[Path]:
+    """A hidden folder beside `final` to fill. It takes that name once it is whole."""
+    final = final.absolute()
+    if (
+        not replaces
+        and os.path.lexists(final)
+        and not (final.is_dir() and not final.is_symlink() and not any(final.iterdir()))
+    ):
+        raise refusal(str(final), "it exists already", "Choose another place, or remove it first")
+    temporary = final.parent / f".{final.name}.{os.getpid()}.tmp"
+    try:
+        shutil.rmtree(temporary, ignore_errors=True)
+        temporary.mkdir(parents=True)
+        yield temporary
+        for path in filter(Path.is_file, temporary.rglob("*")):
+            _sync(path)
+        if replaces:
+            shutil.rmtree(final, ignore_errors=True)
+        temporary.replace(final)
+    except OSError as error:
+        raise _unwritable(final, error) from error
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
+
+
+def _sync(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def _unwritable(place: Path, error: OSError) -> InputError:
+    return refusal(str(place), f"cannot be written ({error.strerror or error})", "Choose another place")

@@ -23,7 +23,8 @@ def folder(save, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "command", [[], ["score"], ["compare"], ["nab"], ["demo"], ["replay"], ["history", "add"]]
+    "command",
+    [[], ["score"], ["compare"], ["nab"], ["demo"], ["replay"], ["history", "add"], ["dataset", "import"]],
 )
 def test_help_imports_no_heavy_library(command):
     shown = subprocess.run(

@@ -67,11 +67,14 @@ def read_inputs(
         # Alarms cannot show which columns tell series apart, so they follow the outputs with rows.
         shown = {key for output in read.values() for key in output.dimensions if lists_alarms(tables[name])}
         read[name] = read_output(name, tables[name], named | shown, reading, use_labels=truth is None)
-    ground, source = labels.fitted(list(read.values()))
+    ground, source = labels.fitted(
+        [one for output in read.values() for one in output.series],
+        {key for output in read.values() for key in output.dimensions},
+    )
     ground = ground.without(reading.ignored_dimensions)
     if baselines:
         ground = ground.model_copy(update={"baseline": baselines})
-    return Inputs([read[name] for name in tables], ground, source, watched)
+    return Inputs([read[name] for name in tables], ground, source, watched, labels.manifest)
 
 
 def before_and_after(before: Tabular, after: Tabular) -> dict[str, Tabular]:

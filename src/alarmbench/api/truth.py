@@ -1,4 +1,4 @@
-"""Resolves `truth`: our own formats, other tools' annotations, a history, or several of these."""
+"""Resolves `truth`: our own formats, other tools' annotations, a history, a data set, or several of these."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -8,6 +8,7 @@ from operator import or_
 from pathlib import Path
 from typing import Any, TypeAlias, cast
 
+from alarmbench.datasets.bundle import open_bundle
 from alarmbench.formats.columns import normal
 from alarmbench.formats.labels.files import open_labels, read_annotations, refuse_idle_options
 from alarmbench.formats.reading import Reading
@@ -19,9 +20,10 @@ from alarmbench.history.identity import doubles, refuse_reused_ids
 from alarmbench.history.store import is_store, transaction
 from alarmbench.history.truth import caveats_on, ground_truth
 from alarmbench.model.annotation import Annotation, Annotations
+from alarmbench.model.dataset import TRUTH, Manifest
 from alarmbench.model.errors import refusal
-from alarmbench.model.output import DEFAULT_SIGNAL, DetectorOutput
-from alarmbench.model.source import Source
+from alarmbench.model.output import DEFAULT_SIGNAL, Series
+from alarmbench.model.source import Clock, Source
 from alarmbench.model.truth import Dataset, GroundTruth
 from alarmbench.model.words import listing
 
@@ -33,7 +35,10 @@ class Labels:
     """The labels name the outputs' dimensions, and are then fitted to the outputs' series."""
 
     dimensions: set[str]
-    fitted: Callable[[Sequence[DetectorOutput]], tuple[GroundTruth, Source | None]]
+    fitted: Callable[
+        [Sequence[Series], set[str]], tuple[GroundTruth, Source | None]
+    ]  # also told their dimensions
+    manifest: Manifest | None = None
 
 
 def paths_of(truth: Truth | None) -> list[Path]:
@@ -47,21 +52,25 @@ def read_labels(truth: Truth | None, output_columns: set[str], reading: Reading)
         raise refusal(
             "the ground truth", "a list must hold paths", "Put events in a mapping, under the key 'events'"
         )
-    stores = list(filter(is_store, paths))
-    files = [open_labels(path) for path in paths if path not in stores]
-    if len(paths) > 1 or stores or any(file.reader for file in files):
-        return _from_annotations(stores, read_annotations(files, reading), reading)
+    if len(paths) > 1 or any(map(is_store, paths)):
+        return annotated_labels(paths, reading)
+    files = [open_labels(path) for path in paths if not path.is_dir()]
+    if any(file.reader for file in files):
+        return _from_annotations([], read_annotations(files, reading), reading)
 
-    is_table = files[0].is_table if files else truth is not None and not isinstance(truth, Mapping)
+    is_table = files[0].is_table if files else not (truth is None or paths or isinstance(truth, Mapping))
     refuse_idle_options(reading, has_table=is_table, has_grafana=False)
     columns = output_columns | {
         old for old in map(normal, reading.mapping) if reading.key(old) in output_columns
     }
     source: Source | None
+    manifest = None
     if truth is None:
         ground, source = GroundTruth(events=()), None
     elif files:
         ground, source = files[0].own_truth(columns, reading)
+    elif paths:
+        manifest, ground, source = _from_dataset(paths[0])
     elif isinstance(truth, Mapping):
         name = "the ground truth"
         ground, source = truth_from_document(
@@ -71,7 +80,22 @@ def read_labels(truth: Truth | None, output_columns: set[str], reading: Reading)
         ground, source = truth_from_table(cast(Tabular, truth), columns, reading)
     reading.require_mapped(ground.places)
     ground = ground.with_places(reading.mapped) if reading.mapping else ground
-    return Labels(ground.dimensions, lambda _: (ground, source))
+    return Labels(ground.dimensions, lambda _series, _dimensions: (ground, source), manifest)
+
+
+def _from_dataset(folder: Path) -> tuple[Manifest, GroundTruth, Source]:
+    bundle = open_bundle(folder)
+    if not bundle.is_intact(TRUTH):
+        remedy = "Restore it. To change labels, make a new version with alarmbench dataset merge --truth"
+        raise refusal(str(folder / TRUTH), "it is missing, or changed since the manifest was written", remedy)
+    return bundle.manifest, bundle.truth, Source(str(folder), clock=Clock(zoned=True))
+
+
+def annotated_labels(paths: Sequence[Path], reading: Reading) -> Labels:
+    """For when the series are not yet known, or the labels lie in several files."""
+    stores = list(filter(is_store, paths))
+    files = [open_labels(path / TRUTH if path.is_dir() else path) for path in paths if path not in stores]
+    return _from_annotations(stores, read_annotations(files, reading), reading)
 
 
 def _from_annotations(stores: list[Path], files: list[Annotations], reading: Reading) -> Labels:
@@ -100,15 +124,11 @@ def _from_annotations(stores: list[Path], files: list[Annotations], reading: Rea
     if len(sources) > 1:
         whole = replace(whole, path=listing([source.name for source in sources], 3), history_version=None)
 
-    def fitted(outputs: Sequence[DetectorOutput]) -> tuple[GroundTruth, Source]:
+    def fitted(series: Sequence[Series], dimensions: set[str]) -> tuple[GroundTruth, Source]:
         @cache
         def watched(signal: str | None) -> set[str]:
-            if signal is None:
-                return {key for output in outputs for key in output.dimensions}
-            series = (
-                one for output in outputs for one in output.series if one.signal in (signal, DEFAULT_SIGNAL)
-            )
-            return {key for one in series for key, _ in one.dimensions}
+            own = (one for one in series if one.signal in (signal, DEFAULT_SIGNAL))
+            return dimensions if signal is None else {key for one in own for key, _ in one.dimensions}
 
         ground = ground_truth(whole.path, cases, reading, watched).model_copy(update={"dataset": dataset})
         spare = sorted({key for place in places for key in place.dimensions} - ground.dimensions)

@@ -1,8 +1,6 @@
 """The options that `score` and `compare` share."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -14,15 +12,16 @@ from alarmbench.cli.label_options import (
     tag_option,
     truth_column_option,
 )
-from alarmbench.cli.shell import output_options, pairs, time_options
+from alarmbench.cli.shell import all_of, output_options, pairs, time_options
 
-_OPTIONS: list[Callable[[Any], Any]] = [
+evaluation_options = all_of(
     click.option(
         "--truth",
         multiple=True,
         callback=lambda _context, _option, paths: paths or None,
         metavar="FILE",
-        help="Ground truth: a label file or a history. Repeatable. Default: the output's label column.",
+        help="Ground truth: a label file, a history or a data set. Repeatable. Default: "
+        "the output's label column.",
     ),
     output_options,
     click.option(
@@ -112,10 +111,4 @@ _OPTIONS: list[Callable[[Any], Any]] = [
         metavar="FILE",
         help="Write the --require rules as JUnit XML.",
     ),
-]
-
-
-def evaluation_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+)

@@ -5,9 +5,12 @@ import gc
 import io
 import json
 import os
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,6 +32,9 @@ class Commands(click.Group):
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
+        # So that a command that is told to stop still removes what it has half written.
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
@@ -40,6 +46,10 @@ class Commands(click.Group):
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON alone.")
+
+
+def all_of(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
 
 
 def time_options(command: _Command) -> _Command:

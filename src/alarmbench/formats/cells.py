@@ -34,6 +34,17 @@ def numbers(table: Table, name: str) -> Floats:
     return values.to_numpy()
 
 
+def number_frame(table: Table, names: list[str]) -> pl.DataFrame:
+    """Many columns at once. Only those that are not plain numbers go through `numbers`."""
+    columns = []
+    for name, cells in zip(names, table.columns(names), strict=True):
+        is_usual = cells.dtype == pl.String or cells.dtype.is_numeric()
+        values = cells.cast(pl.Float64, strict=False) if is_usual else None
+        is_read = values is not None and values.null_count() == cells.null_count()
+        columns.append(values if is_read else pl.Series(cells.name, numbers(table, name)))
+    return pl.DataFrame(columns)
+
+
 def _spelled_numbers(table: Table, cells: pl.Series) -> pl.Series:
     """Reads the whole column with a decimal point or with a decimal comma, whichever fits."""
     text = cells.str.normalize("NFKC").str.strip_chars().str.to_lowercase().str.replace("\u2212", "-")
@@ -109,10 +120,20 @@ def _coded(cells: pl.Series) -> tuple[list[str], Ints]:
 
 
 def is_text(table: Table, name: str) -> bool:
+    return _share_of_text(table, name) > 0
+
+
+def is_mostly_text(table: Table, name: str) -> bool:
+    return _share_of_text(table, name) > 0.5
+
+
+def _share_of_text(table: Table, name: str) -> float:
+    """Among the column's distinct values."""
     if table.dtype(name) not in (pl.String, pl.Categorical, pl.Enum):
-        return False
+        return 0
     if table.is_typed:
-        return True
+        return 1
     distinct = table.column(name).drop_nulls().unique().str.to_lowercase()
     number = r"^[+-]?(\d+([.,]\d*)?|[.,]\d+|inf)(e[+-]?\d+)?$"
-    return not (distinct.str.contains(number) | distinct.is_in([*MISSING, "true", "false"])).all()
+    is_other = distinct.str.contains(number) | distinct.is_in([*MISSING, "true", "false"])
+    return int((~is_other).sum()) / max(len(distinct), 1)

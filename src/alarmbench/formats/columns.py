@@ -49,19 +49,19 @@ def inert(value: str) -> str:
     return f"'{value}" if value.startswith(_FORMULA) else value
 
 
-def label_columns(labels: Iterable[str]) -> dict[str, str]:
+def label_columns(labels: Iterable[str], taken: Iterable[str] = ()) -> dict[str, str]:
     """A column for each of another tool's labels, which neither takes a role nor repeats another.
 
     >>> label_columns(["node", "Node", "score"])
     {'Node': 'node', 'node': 'label_node', 'score': 'label_score'}
     """
-    taken = {_squashed(name) for role, others in OUTPUT_ROLES.items() for name in (role, *others)}
+    used = {_squashed(name) for role, others in OUTPUT_ROLES.items() for name in (role, *others, *taken)}
     columns = {}
     for label in sorted(labels):
         column = normal(label)
-        while not column or _squashed(column) in taken:
+        while not column[:1].isalnum() or _squashed(column) in used:
             column = f"label_{column}"
-        taken.add(_squashed(column))
+        used.add(_squashed(column))
         columns[label] = column
     return columns
 

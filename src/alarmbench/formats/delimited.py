@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -23,22 +24,34 @@ _LINE = "line"
 _DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d\d")
 
 
+class Header(NamedTuple):
+    line: int
+    end: int  # its offset in the text
+    separator: str
+    cells: list[str]
+
+
 def read_delimited(source: Source, text: str, is_header: IsHeader) -> Table:
-    line, offset, separator, header = _find_header(source, text, is_header)
-    limits.enforce(source.path, len(header), limits.COLUMNS, "columns")
-    body = text[offset:].rstrip("\n")
-    schema = {str(number): pl.String for number in range(len(header))}
-    frame = _read_regular(body, separator, schema, line + 1)
+    header = find_header(source, text, is_header)
+    return read_rows(source, text[header.end :], header, header.line + 1)
+
+
+def read_rows(source: Source, body: str, header: Header, first_line: int) -> Table:
+    limits.enforce(source.path, len(header.cells), limits.COLUMNS, "columns")
+    body = body.rstrip("\n")
+    blank = len(body) - len(body := body.lstrip("\n"))
+    schema = {str(number): pl.String for number in range(len(header.cells))}
+    frame = _read_regular(body, header.separator, schema, first_line + blank)
     if frame is None:
-        frame = _read_by_row(source, body, separator, schema, line, header)
+        frame = _read_by_row(source, body, header.separator, schema, first_line + blank - 1, header.cells)
     cells = pl.exclude(_LINE).str.strip_chars().replace("", None)
     if frame["0"].has_nulls() or (frame["0"].str.strip_chars() == "").any():  # else no row is empty
         frame = frame.filter(pl.any_horizontal(cells.is_not_null()))
-    return Table.of(source, header, frame.lazy().select(cells), frame.height, frame[_LINE].to_numpy())
+    return Table.of(source, header.cells, frame.lazy().select(cells), frame.height, frame[_LINE].to_numpy())
 
 
-def _find_header(source: Source, text: str, is_header: IsHeader) -> tuple[int, int, str, list[str]]:
-    """The header's line, where it ends, its separator and cells. Failing that, the widest line's."""
+def find_header(source: Source, text: str, is_header: IsHeader) -> Header:
+    """Failing a line that `is_header` accepts, the widest."""
     readings = []
     for number, line in enumerate(islice(re.finditer(r"(.*)\n?", text), _HEADER_WITHIN_LINES), 1):
         splits = []
@@ -47,13 +60,13 @@ def _find_header(source: Source, text: str, is_header: IsHeader) -> tuple[int, i
                 cells = next(csv.reader([line[1]], delimiter=separator, skipinitialspace=True), [])
             except csv.Error as error:
                 raise refusal(source.at(number), f"not a table ({error})", "Export it as CSV") from error
-            splits.append((number, line.end(), separator, cells))
-        for reading in sorted(splits, key=lambda reading: -len(reading[3])):
+            splits.append(Header(number, line.end(), separator, cells))
+        for reading in sorted(splits, key=lambda reading: -len(reading.cells)):
             # "From,2026-03-01,To,2026-03-31" is a title, although its words could head columns.
-            if is_header([normal(cell) for cell in reading[3]]) and not _DATE.search(line[1]):
+            if is_header([normal(cell) for cell in reading.cells]) and not _DATE.search(line[1]):
                 return reading
         readings += splits
-    return max(readings, key=lambda reading: len(reading[3]))
+    return max(readings, key=lambda reading: len(reading.cells))
 
 
 def _read_regular(

@@ -24,7 +24,7 @@ def read_nab_results(folder: Path, labels: Path, reading: Reading) -> NabResults
     if not folder.is_dir():
         raise refusal(str(folder), "not a folder", "Give one detector's folder, such as results/numenta")
     document = Document.of(labels)
-    windows = _label_windows(document, reading)
+    windows = label_windows(document, reading)
     detector = folder.resolve().name
     present = sorted(path for path in folder.glob("*/*") if path.name.lower().endswith(_EXTENSIONS))
     paths = _results_files(detector, present, list(windows))
@@ -36,7 +36,7 @@ def read_nab_results(folder: Path, labels: Path, reading: Reading) -> NabResults
     return NabResults(detector, files, tuple(unlabelled))
 
 
-def _label_windows(document: Document, reading: Reading) -> dict[str, list[tuple[int, int]]]:
+def label_windows(document: Document, reading: Reading) -> dict[str, list[tuple[int, int]]]:
     remedy = "Give a file like labels/combined_windows.json, which maps each file to [start, end] pairs"
     content = document.content
     if not isinstance(content, dict) or not content:

@@ -1,8 +1,11 @@
 """The one table that every tabular input becomes: named columns that know their lines."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from alarmbench.formats.columns import Roles, normal, renames
@@ -18,6 +21,7 @@ IsHeader = Callable[[list[str]], bool]
 @dataclass(frozen=True)
 class Table:
     source: Source
+    header: list[str]  # as it was written
     own_names: list[str]
     names: list[str]  # with roles, once they are assigned
     frame: pl.LazyFrame  # lazy, so that a Parquet column that nobody asks for is never read
@@ -37,34 +41,43 @@ class Table:
         limits.enforce(source.path, height, limits.WINDOWS, "rows")
         limits.enforce(source.path, len(header), limits.COLUMNS, "columns")
         names = [normal(name) or f"unnamed_{number}" for number, name in enumerate(header, 1)]
-        for name in names:
-            if names.count(name) > 1:
+        for name, count in Counter(names).items():
+            if count > 1:
                 raise refusal(source.path, f"two columns are named {quoted(name)}", "Rename or remove one")
         # Polars takes some names for patterns, so the frame's columns go by number.
         numbers = {given: str(number) for number, given in enumerate(frame.collect_schema().names())}
-        return cls(source, names, names, frame.rename(numbers), height, lines)
+        return cls(source, list(map(str, header)), names, names, frame.rename(numbers), height, lines)
 
     @property
     def is_typed(self) -> bool:
-        return self.lines is None
+        return self.source.unit == "row"
+
+    @cached_property
+    def positions(self) -> dict[str, str]:
+        """Each name's column in the frame."""
+        return {name: str(number) for number, name in enumerate(self.names)}
+
+    def rows_where(self, wanted: pl.Series) -> "Table":
+        rows = np.flatnonzero(wanted.to_numpy())
+        lines = rows + 1 if self.lines is None else self.lines[rows]
+        return replace(self, frame=self.frame.collect().filter(wanted).lazy(), height=len(rows), lines=lines)
 
     def with_roles(self, roles: Roles, chosen: Mapping[str, str], option: str) -> "Table":
         new = renames(self.source.path, self.names, roles, chosen, option)
         return replace(self, names=list(new.values()))
 
     def column(self, name: str) -> pl.Series:
+        return self.columns([name]).to_series().alias(name)
+
+    def columns(self, names: Sequence[str]) -> pl.DataFrame:
+        """Under the frame's own numbers."""
         try:
-            return (
-                self.frame.select(str(self.names.index(name)))
-                .collect(engine="in-memory")
-                .to_series(0)
-                .alias(name)
-            )
+            return self.frame.select([self.positions[name] for name in names]).collect(engine="in-memory")
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             raise damaged(self.source, error) from error
 
     def dtype(self, name: str) -> pl.DataType:
-        return self.frame.collect_schema()[str(self.names.index(name))]
+        return self.frame.collect_schema()[self.positions[name]]
 
     def at(self, row: int) -> str:
         return self.source.at(row + 1 if self.lines is None else int(self.lines[row]))

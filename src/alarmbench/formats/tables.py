@@ -26,6 +26,7 @@ class PandasFrame(Protocol):
 Tabular: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame
 
 
+PARQUET = {".parquet", ".pq"}
 Tabulate = Callable[[Source, Records], Table]
 
 
@@ -47,7 +48,7 @@ def open_table(
 
 def _from_file(path: Path, is_header: IsHeader, tabulate: Tabulate) -> Table:
     kind = extension(path)
-    if kind in {".parquet", ".pq"}:
+    if kind in PARQUET:
         return _from_parquet(path)
     if kind in {".xlsx", ".xls", ".ods"}:
         raise refusal(str(path), "workbooks are not read", "Save the sheet as CSV")

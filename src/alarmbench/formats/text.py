@@ -1,13 +1,16 @@
-"""A file's text, gzipped or not."""
+"""A file's text, gzipped or not: whole, or in blocks of lines."""
 
 import gzip
 import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from alarmbench.model import limits
 from alarmbench.model.errors import refusal
 
-_CHUNK = 1 << 24
+BLOCK = 1 << 23
+Advance = Callable[[int], None]  # is told how many more of the file's bytes were read
 
 
 def extension(path: Path) -> str:
@@ -15,32 +18,69 @@ def extension(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    chunks, size = [], 0
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+@contextmanager
+def reading_of(path: Path) -> Iterator[None]:
     try:
-        limits.enforce(str(path), path.stat().st_size, limit, "bytes")
-        with opener(path, "rb") as file:
-            while chunk := file.read(_CHUNK):
-                chunks.append(chunk)
-                size += len(chunk)
-                limits.enforce(str(path), size, limit, "bytes")
+        yield
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise refusal(str(path), f"damaged gzip data ({error})", "Copy or compress it again") from error
     except OSError as error:
         raise refusal(str(path), f"cannot be read ({error.strerror})", "Check the path") from error
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    chunks, size = [], 0
+    with reading_of(path), gzip.open(path) if is_gzipped(path) else path.open("rb") as file:
+        limits.enforce(str(path), path.stat().st_size, limit, "bytes")
+        while chunk := file.read(BLOCK):
+            chunks.append(chunk)
+            size += len(chunk)
+            limits.enforce(str(path), size, limit, "bytes")
     return b"".join(chunks)
 
 
-def read_text(path: Path, limit: int) -> str:
+def read_blocks(
+    path: Path, advance: Advance, *, size: int = BLOCK, has_quotes: bool = False
+) -> Iterator[bytes]:
+    """Each block ends at the end of a line; with `has_quotes`, not within a quoted cell."""
+    with reading_of(path), path.open("rb") as raw:
+        file, done = gzip.GzipFile(fileobj=raw) if is_gzipped(path) else raw, 0
+        while block := file.read(size):
+            pieces = [block, file.readline(limits.LINE_BYTES + 1)]
+            limits.enforce(
+                str(path),
+                len(pieces[1]),
+                limits.LINE_BYTES,
+                "bytes in a line",
+                "Write one record on each line",
+            )
+            quotes = sum(piece.count(b'"') for piece in pieces) if has_quotes else 0
+            while quotes % 2 and len(pieces) < 1000:  # past that, it is a stray quote
+                pieces.append(file.readline(BLOCK // 100))
+                quotes += pieces[-1].count(b'"')
+            yield b"".join(pieces)
+            advance(raw.tell() - done)
+            done = raw.tell()
+
+
+def decoded(path: Path, content: bytes, first_line: int = 1) -> str:
     """UTF-8 text, with every kind of line end as a newline."""
     try:
-        text = read_bytes(path, limit).decode("utf-8-sig")
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + first_line
         raise refusal(
             f"{path}, line {line}", "not UTF-8 text", "Save the file as UTF-8; a gzipped one must end in .gz"
         ) from error
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def read_text(path: Path, limit: int) -> str:
+    text = decoded(path, read_bytes(path, limit))
     if not text or text.isspace():
         raise refusal(str(path), "the file is empty", "Export it again")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text

@@ -41,6 +41,12 @@ def truth_from_document(
     return validated(document, locate, reading), replace(source, clock=clock)
 
 
+def truth_document(truth: GroundTruth) -> dict[str, Any]:
+    """What `truth_from_document` reads back."""
+    stated = truth.model_dump(mode="json", include={"format_version", "origin"})
+    return stated | truth.model_dump(mode="json", exclude_defaults=True)
+
+
 def _tidied(value: object, path: KeyPath, locate: Locate) -> Any:
     """A copy with keys in their normal spelling, text stripped, and empty values left out."""
     if len(path) > limits.NESTING:

@@ -6,6 +6,7 @@ from typing import Any
 
 from alarmbench.formats.nmop import CONTEXT
 from alarmbench.formats.reading import Reading
+from alarmbench.formats.truth import truth_document
 from alarmbench.history.cases import cases_of
 from alarmbench.history.store import Entry
 from alarmbench.history.truth import ground_truth
@@ -23,7 +24,6 @@ def exported(path: Path, entries: Sequence[Entry], reading: Reading) -> tuple[di
     )
     dataset = Dataset(name=path.stem, version=str(entries[-1].addition.number if entries else 0))
     truth = truth.without(reading.ignored_dimensions).model_copy(update={"dataset": dataset})
-    stated = truth.model_dump(mode="json", include={"format_version", "origin"})
     warnings = (
         [f"Left out, as they have not ended: {listing(unended)}. Set --close-at to include them."]
         if unended
@@ -37,4 +37,4 @@ def exported(path: Path, entries: Sequence[Entry], reading: Reading) -> tuple[di
         )
     if not entries:
         warnings.append("Nothing had been added to the history by then.")
-    return stated | truth.model_dump(mode="json", exclude_defaults=True), warnings
+    return truth_document(truth), warnings

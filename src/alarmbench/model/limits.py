@@ -13,6 +13,14 @@ TABLE_BYTES = 2_000_000_000
 DOCUMENT_BYTES = 64_000_000
 DOCUMENT_VALUES = 5_000_000
 NESTING = 32
+LINE_BYTES = 256_000_000
+WIDE_COLUMNS = 500_000
+STREAMS = 1_000_000
+CELLS = 250_000_000
+MEMBERS = 200_000
+EXPANSION = 300  # times an archive's size
+ALWAYS_UNPACKED_BYTES = 100_000_000
+UNPACKED_BYTES = 200_000_000_000
 
 
 def enforce(where: str, count: int, limit: int, what: str, remedy: str = "Evaluate it in parts") -> None:

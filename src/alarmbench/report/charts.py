@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from alarmbench.audit.results import Plot
 from alarmbench.model.arrays import Floats, Ints
 from alarmbench.model.time import iso
 from alarmbench.model.words import clip
@@ -280,4 +281,41 @@ def latency(panels: Panels, within: float | None) -> Figure | None:
     traces += [_reference("bound", [within] * 2, [0, 1])] if within else []
     return _figure(
         "Latency", traces, _axis("seconds from onset"), _axis("episodes detected", tickformat=".0%", **_UNIT)
+    )
+
+
+def labelled_series(plot: Plot) -> Figure:
+    def band(name: str, spans: list[tuple[int, int]], color: str) -> list[Figure]:
+        corners = [
+            (iso(moment)[:-1], height)
+            for start, end in spans
+            for moment, height in ((start, 0), (start, 1), (end, 1), (end, 0))
+        ]
+        trace = {
+            "name": name,
+            "x": [x for x, _ in corners],
+            "y": [y for _, y in corners],
+            "mode": "lines",
+            "fill": "tozeroy",
+            "fillcolor": color,
+        }
+        return [trace | {"line": {"width": 1, "color": color}, "hoverinfo": "skip"}] if spans else []
+
+    values = _line(
+        plot.feature, [iso(moment)[:-1] for moment in plot.time], _values(plot.values), _NORMAL, width=1.3
+    )
+    values |= {"mode": "lines+markers", "marker": {"size": 3}} if len(plot.time) < 200 else {}
+    marks = [] if plot.mark is None else [_reference("this case", [iso(plot.mark)[:-1]] * 2, [0, 1], _INK)]
+    traces = [
+        *band("baseline", plot.baseline, "#e3e8ee"),
+        *band("events", plot.events, "#fbd9bd"),
+        *marks,
+        values | {"yaxis": "y2"},
+    ]
+    return _figure(
+        plot.title,
+        traces,
+        _axis("time (UTC)", type="date", range=[iso(plot.time[end])[:-1] for end in (0, -1)]),
+        {"range": [0, 1], "visible": False},
+        yaxis2=_axis("", overlaying="y", tickmode="auto"),
     )

@@ -1,51 +1,19 @@
 """report.html and report.md, from the same tables."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from alarmbench.model.words import clip, printable
 from alarmbench.report import charts, digest
 from alarmbench.report.charts import Figure
+from alarmbench.report.rendering import plain_pages, render
 from alarmbench.report.tables import cells, comparison, data, events, figures, nab
 from alarmbench.scoring.conclusion import VERDICTS
 from alarmbench.scoring.engine import Evaluation
 from alarmbench.scoring.nab import NabReport
 
 MOST_BYTES = 10_000_000
-_MOST_CHARACTERS = 700
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|&~$@#!]|(?<!\w)_|_(?!\w)|:(?=//)|(?<=www)\.")
-
-
-def _plain(value: object) -> object:
-    return (
-        printable(clip(value, _MOST_CHARACTERS))
-        if isinstance(value, str) and not isinstance(value, Markup)
-        else value
-    )
-
-
-def _markdown(value: object) -> str:
-    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", str(_plain(value)))
-
-
-def _render(template: str, **context: Any) -> str:
-    is_html = template.endswith(".html")
-    environment = Environment(
-        loader=PackageLoader("alarmbench.report"),
-        autoescape=is_html,
-        finalize=_plain
-        if is_html
-        else lambda value: value if isinstance(value, Markup) else _markdown(value),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    return environment.get_template(template).render(**context)
 
 
 @dataclass(frozen=True)
@@ -97,16 +65,11 @@ def score_pages(evaluation: Evaluation) -> tuple[str, str]:
     # The charts have a fixed size. Lists are cut until the page fits; report.json has them whole.
     most = 256
     while (
-        len((html := _render("score.html", most=most, **context, **page)).encode()) >= MOST_BYTES and most > 1
+        len((html := render("score.html", most=most, **context, **page)).encode()) >= MOST_BYTES and most > 1
     ):
         most //= 4
-    return html, _render("score.md", most=256, **context)
+    return html, render("score.md", most=256, **context)
 
 
 def nab_pages(report: NabReport) -> tuple[str, str]:
-    context = {
-        "report": report,
-        "grids": [nab.nab_profiles(report), nab.nab_groups(report)],
-        "most": 1000,
-    }
-    return _render("nab.html", **context), _render("nab.md", **context)
+    return plain_pages("NAB score", report, report.notes, [nab.nab_profiles(report), nab.nab_groups(report)])

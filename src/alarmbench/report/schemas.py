@@ -5,6 +5,9 @@ import sys
 from pathlib import Path
 
 from alarmbench.atomic import write_files
+from alarmbench.audit.check import Check
+from alarmbench.audit.results import Audit
+from alarmbench.model.dataset import Manifest
 from alarmbench.model.truth import GroundTruth
 from alarmbench.scoring.nab import NabReport
 from alarmbench.scoring.score_report import ScoreReport
@@ -15,6 +18,9 @@ def schemas() -> dict[str, str]:
     contents = {
         "ground-truth": GroundTruth.model_json_schema(),
         "report": ScoreReport.model_json_schema(mode="serialization"),
+        "manifest": Manifest.model_json_schema(),
+        "dataset-check": Check.model_json_schema(mode="serialization"),
+        "dataset-audit": Audit.model_json_schema(mode="serialization"),
         "nab-report": NabReport.model_json_schema(mode="serialization"),
     }
     return {

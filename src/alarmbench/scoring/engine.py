@@ -76,7 +76,7 @@ def evaluate(given: Inputs, settings: Settings) -> Evaluation:
         alarmbench_version=__version__,
         conclusion=conclusion.conclusion(measured.detectors),
         conformance=conformance(
-            Facts(measured, setup.events.truth, setup.baseline_starts, given.truth_source),
+            Facts(measured, setup.events.truth, setup.baseline_starts, given.truth_source, given.manifest),
             settings.declarations,
         ),
     )

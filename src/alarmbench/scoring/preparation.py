@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from alarmbench.model.arrays import Bools, Ints
+from alarmbench.model.dataset import Manifest
 from alarmbench.model.errors import refusal
 from alarmbench.model.output import DetectorOutput, Series
 from alarmbench.model.settings import Settings
@@ -32,6 +33,7 @@ class Inputs:
     truth: GroundTruth
     truth_source: Source | None  # None when the events are to come from a label column
     inventory: Sequence[Series] | None = None
+    manifest: Manifest | None = None  # if the ground truth is a data set
 
 
 @dataclass(frozen=True)
@@ -186,7 +188,10 @@ def set_up(inputs: Inputs, settings: Settings) -> Setup:
 
     sets = _labelled_sets(outputs, tracks, events, settings)
     require_one_set(sets)
-    blocks = cut_blocks(sets[outputs[0].name], events, separate_timelines=settings.separate_timelines)
+    are_separate = settings.separate_timelines or bool(
+        inputs.manifest and inputs.manifest.has_separate_series
+    )
+    blocks = cut_blocks(sets[outputs[0].name], events, separate_timelines=are_separate)
     samples = {one: Sample(one, blocks) for one in {one for signals in sets.values() for one in signals}}
     entries: dict[str, dict[str, Entry]] = {name: {} for name in tracks}
     for name, own in entries.items():

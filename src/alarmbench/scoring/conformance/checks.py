@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Generic, Literal, NamedTuple, TypeVar
 
+from alarmbench.model.dataset import Manifest
 from alarmbench.model.source import Source
 from alarmbench.model.truth import Event, GroundTruth
 from alarmbench.model.words import listing
-from alarmbench.scoring.results import Measurement, SignalResult, Status
+from alarmbench.scoring.results import Measurement, Requirement, SignalResult, Status
 
 
 class Outcome(NamedTuple):
@@ -23,6 +24,7 @@ class Facts:
     truth: GroundTruth
     baseline_starts: Mapping[str, int]  # of the signals that have baseline windows
     truth_source: Source | None
+    manifest: Manifest | None
 
     @cached_property
     def signals(self) -> dict[str, SignalResult]:
@@ -57,13 +59,26 @@ class Facts:
 Check = Callable[[Facts], Outcome]
 
 
-class Row(NamedTuple):
+_Seen = TypeVar("_Seen", contravariant=True)
+
+
+@dataclass(frozen=True)
+class Row(Generic[_Seen]):
     id: str
     section: str
     level: Literal["MUST", "SHOULD"]
     requirement: str
-    check: Check
+    check: Callable[[_Seen], Outcome]
     declarable: bool = False  # the user's word can settle it, where the evaluation cannot
+
+    def judged(self, outcome: Outcome) -> Requirement:
+        return Requirement(
+            id=self.id,
+            section=self.section,
+            level=self.level,
+            requirement=self.requirement,
+            **outcome._asdict(),
+        )
 
 
 def met(evidence: str) -> Outcome:
@@ -84,8 +99,12 @@ def by_design(evidence: str) -> Check:
     return lambda _: met(evidence)
 
 
+def unknown(remedy: str) -> Outcome:
+    return Outcome("unknown", "The output and the ground truth do not show it.", remedy)
+
+
 def unseen(remedy: str) -> Check:
-    return lambda _: Outcome("unknown", "The output and the ground truth do not show it.", remedy)
+    return lambda _: unknown(remedy)
 
 
 def only_if(applies: Callable[[Facts], object], otherwise: str, check: Check) -> Check:

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from alarmbench.model.errors import refusal
 from alarmbench.model.words import quoted
-from alarmbench.scoring.conformance import figures, truth
+from alarmbench.scoring.conformance import dataset, figures, truth
 from alarmbench.scoring.conformance.checks import (
     Check,
     Facts,
+    Outcome,
     Row,
     by_design,
     not_applicable,
@@ -34,7 +35,7 @@ def _if_events(check: Check) -> Check:
 _UNADJUSTED = by_design("Window counts come from flags and labels alone; no option adjusts them.")
 _RELATIVE = by_design("The report confines its claims to the faults that it lists.")
 
-ROWS = (
+ROWS: tuple[Row[Facts], ...] = (
     Row("auc-roc", "3.1", "SHOULD", "Rank and accept detectors by AUC-ROC.", figures.areas),
     Row("pr-auc", "3.1", "SHOULD", "Give PR-AUC beside AUC-ROC.", figures.areas),
     Row(
@@ -273,46 +274,7 @@ ROWS = (
         "Give the share detected within a bound that the operator chose.",
         figures.within_bound,
     ),
-    Row(
-        "telemetry",
-        "5",
-        "MUST",
-        "The data set holds every signal's telemetry on one timeline.",
-        unseen("Say where the telemetry is kept."),
-        declarable=True,
-    ),
-    Row(
-        "ground-truth",
-        "5",
-        "MUST",
-        "The data set holds each event's fault, target, severity, symptoms and cooldown.",
-        _if_events(truth.complete),
-    ),
-    Row("baseline-delimited", "5", "MUST", "The data set delimits its baseline.", truth.baseline_delimited),
-    Row(
-        "topology",
-        "5",
-        "MUST",
-        "The data set lists its components, dependencies and instrumentation.",
-        unseen("Say where they are listed."),
-        declarable=True,
-    ),
-    Row(
-        "pipeline",
-        "5",
-        "MUST",
-        "The data set documents its collection and preprocessing.",
-        unseen("Say where they are documented."),
-        declarable=True,
-    ),
-    Row(
-        "deposited",
-        "5",
-        "SHOULD",
-        "Deposit the data set with a persistent identifier and a version.",
-        truth.persistent_version,
-    ),
-    Row("one-version", "5", "MUST", "Cite exactly one version of the data set.", truth.one_version),
+    *dataset.ROWS,
     Row(
         "second-dataset",
         "5",
@@ -384,7 +346,7 @@ ROWS = (
         "6",
         "MUST",
         "State the exact data set version, by persistent identifier.",
-        truth.persistent_version,
+        dataset.persistent_version,
     ),
     Row(
         "report-limits",
@@ -423,15 +385,5 @@ def conformance(facts: Facts, declarations: Mapping[str, str]) -> list[Requireme
                 status, evidence, remedy = "declared", declarations[name], None
             else:
                 remedy = f"{remedy} Record it with --declare {name}=TEXT."
-        table.append(
-            Requirement(
-                id=row.id,
-                section=row.section,
-                level=row.level,
-                requirement=row.requirement,
-                status=status,
-                evidence=evidence,
-                remedy=remedy,
-            )
-        )
+        table.append(row.judged(Outcome(status, evidence, remedy)))
     return table

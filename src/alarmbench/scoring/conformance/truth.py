@@ -1,23 +1,13 @@
 """Checks on the ground truth and the data set behind it."""
 
 import math
-import re
 from collections import Counter
 
 from alarmbench.model.time import to_micros
 from alarmbench.model.words import listing, plural
 from alarmbench.scoring.conformance.checks import Facts, Outcome, met, met_unless, not_applicable, unseen
+from alarmbench.scoring.conformance.dataset import NO_BASELINE
 from alarmbench.scoring.labels.reach import is_on
-
-_PERSISTENT = re.compile(
-    r"(doi:\s*|https?://(dx\.)?doi\.org/)?10\.\d{4,}/\S+|(hdl|ark|swh|urn:nbn|arxiv):\S+"
-    r"|https?://(hdl\.handle\.net|n2t\.net|purl\.org|w3id\.org)/\S+",
-    re.IGNORECASE,
-)
-_MOVING_VERSIONS = {"latest", "main", "master", "head", "current"}
-_NO_BASELINE = Outcome(
-    "unmet", "No baseline is recorded.", "Record normal operation first, and give it as baseline."
-)
 
 
 def is_injection(facts: Facts) -> bool:
@@ -26,7 +16,7 @@ def is_injection(facts: Facts) -> bool:
 
 def baseline_first(facts: Facts) -> Outcome:
     if not facts.truth.baseline:
-        return _NO_BASELINE
+        return NO_BASELINE
     onset = min((to_micros(event.start) for event in facts.truth.events), default=math.inf)
     early = [period for period in facts.truth.baseline if to_micros(period.end) <= onset]
     signals = facts.report.evaluated_set.signals
@@ -49,14 +39,6 @@ def baseline_first(facts: Facts) -> Outcome:
         "No baseline precedes the first event on these signals",
         remedy,
         "The baseline ends before the first event.",
-    )
-
-
-def baseline_delimited(facts: Facts) -> Outcome:
-    return (
-        met(f"{plural(len(facts.truth.baseline), 'period')} with start and end.")
-        if facts.truth.baseline
-        else _NO_BASELINE
     )
 
 
@@ -120,14 +102,6 @@ def dimension_values(facts: Facts) -> Outcome:
     )
 
 
-def complete(facts: Facts) -> Outcome:
-    fields = ("fault", "target", "severity", "symptoms", "cooldown_end")
-    lacking = (field for field in fields if not all(getattr(event, field) for event in facts.events))
-    return met_unless(
-        lacking, "Some events lack", "Record them for every event.", "Every event has all of them."
-    )
-
-
 def current_history(facts: Facts) -> Outcome:
     if not facts.truth_source or facts.truth_source.history_version is None:
         return unseen("Say that these labels are the current history.")(facts)
@@ -147,26 +121,3 @@ def history_stated(facts: Facts) -> Outcome:
     dataset = facts.report.dataset
     span = f" from {dataset.start} to {dataset.end}" if dataset.events else ""
     return met(f"{plural(len(dataset.events), 'event')}{span}, of which {len(facts.events):,} count.")
-
-
-def one_version(facts: Facts) -> Outcome:
-    version = facts.truth.dataset.version
-    if not version or version.lower() in _MOVING_VERSIONS:
-        evidence = f"The version {version} moves." if version else "No version is given."
-        return Outcome("unmet", evidence, "Set dataset.version in a JSON or YAML ground truth.")
-    return met(f"Version {version}.")
-
-
-def persistent_version(facts: Facts) -> Outcome:
-    identifier = facts.truth.dataset.identifier
-    if not identifier or not _PERSISTENT.fullmatch(identifier):
-        evidence = (
-            f"{identifier} is no persistent identifier."
-            if identifier
-            else "A content hash pins the labels, but is no persistent identifier."
-        )
-        return Outcome(
-            "unmet", evidence, "Deposit the data set, and set dataset.identifier to its version's DOI."
-        )
-    version = one_version(facts)
-    return met(f"{identifier}. {version.evidence}") if version.status == "met" else version

@@ -96,7 +96,7 @@ class Reach:
 def reach_of(events: Events, matcher: Matcher) -> Reach:
     entries, reached, pairs = [], [matcher.everything[:0]], 0
     observable = np.array(
-        [_is_observable(event, matcher.signal) for event in events.truth.events], dtype=np.bool_
+        [is_observable(event, matcher.signal) for event in events.truth.events], dtype=np.bool_
     )
     for number, event in enumerate(events.truth.events):
         for series, start, end in _reached(event, events, matcher):
@@ -117,7 +117,7 @@ def reach_of(events: Events, matcher: Matcher) -> Reach:
     )
 
 
-def _is_observable(event: Event, signal: str) -> bool:
+def is_observable(event: Event, signal: str) -> bool:
     return not event.symptoms or any(is_on(symptom, signal) for symptom in event.symptoms)
 
 

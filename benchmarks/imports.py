@@ -1,0 +1,145 @@
+"""Large imports: OTLP traces against a bare `orjson.loads`, and IBM's layout at full width."""
+
+import itertools
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import orjson
+
+SPANS_A_LINE = 512  # the SDKs' batch size
+IBM_ROWS, IBM_COLUMNS = 39_365, 117_448
+
+
+def write_traces(path, size):
+    """Ten services, with the attributes of an instrumented HTTP server, at 2,000 spans a second."""
+    random = np.random.default_rng(0)
+    fields = {"http.request.method": "GET", "url.path": "/cart", "http.response.status_code": "200"}
+    attributes = [{"key": key, "value": {"stringValue": value}} for key, value in fields.items()]
+    with path.open("wb") as file:
+        for line in itertools.takewhile(lambda _: file.tell() < size, itertools.count()):
+            starts = 1_798_000_000 * 10**9 + 500_000 * (SPANS_A_LINE * line + np.arange(SPANS_A_LINE))
+            ends = starts + random.lognormal(17, 1, SPANS_A_LINE).astype(np.int64)
+            spans = [
+                {
+                    "traceId": f"{start:032x}",
+                    "spanId": f"{end:016x}",
+                    "parentSpanId": f"{start:016x}",
+                    "flags": 256,
+                    "name": "GET /cart",
+                    "kind": 2 + number % 2,
+                    "startTimeUnixNano": str(start),
+                    "endTimeUnixNano": str(end),
+                    **({} if number % 2 else {"attributes": attributes}),
+                    "status": {} if number % 50 else {"code": 2},
+                }
+                for number, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True))
+            ]
+            resource = {"attributes": [{"key": "service.name", "value": {"stringValue": f"s{line % 10}"}}]}
+            file.write(
+                orjson.dumps({"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": spans}]}]})
+                + b"\n"
+            )
+
+
+def write_ibm(folder):
+    """Nine columns in ten are nearly empty. They share their memory while the table is written."""
+    import polars as pl
+
+    random = np.random.default_rng(0)
+    shapes = [
+        pl.Series(
+            np.where(
+                random.random(IBM_ROWS) < (0.02 if number % 10 else 0.9),
+                random.lognormal(size=IBM_ROWS).round(3),
+                np.nan,
+            ),
+            nan_to_null=True,
+        )
+        for number in range(100)
+    ]
+    columns = [
+        shapes[number % 100].alias(f"datacenter1_CLIENT_component1_GET_200_endpoint{number}_avg")
+        for number in range(IBM_COLUMNS)
+    ]
+    time_column = pl.Series("interval_start", 1_706_227_200 + 300 * np.arange(IBM_ROWS))
+    pl.DataFrame([time_column, *columns]).write_parquet(folder / "pivoted_data_all.parquet")
+    (folder / "anomaly_windows.csv").write_text(
+        "number,anomaly_start,anomaly_end\na1,2024-03-02 10:22:00-0500,2024-03-02 11:01:00-0500\n"
+    )
+
+
+def resident(pid):
+    """Bytes, of a process and its children."""
+    try:
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") + sum(
+            map(resident, children)
+        )
+    except OSError:
+        return 0
+
+
+def measured(*arguments):
+    """Wall seconds, CPU seconds and peak gigabytes of a whole command, workers included."""
+    began, peak = time.perf_counter(), 0
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        peak = max(peak, resident(process.pid))
+        time.sleep(0.02)
+    assert ended[1] == 0
+    return (
+        time.perf_counter() - began,
+        ended[2].ru_utime + ended[2].ru_stime,
+        max(peak, 1000 * ended[2].ru_maxrss) / 1e9,
+    )
+
+
+def traces(folder):
+    bare = "import orjson, sys\nfor line in open(sys.argv[1], 'rb'): orjson.loads(line)"
+    for size, rounds in ((300_000_000, 7), (3_000_000_000, 3)):
+        write_traces(path := folder / "traces.jsonl", size)
+        runs = [
+            (
+                *measured(
+                    "-m",
+                    "alarmbench",
+                    "dataset",
+                    "import",
+                    "otlp",
+                    path,
+                    "--out",
+                    folder / f"{size}-{number}",
+                ),
+                measured("-c", bare, path)[1],
+            )
+            for number in range(rounds)
+        ]
+        wall, cpu, memory, peer = np.median(runs, axis=0)
+        print(
+            f"OTLP, {size / 1e9} GB: {cpu:.1f} CPU-s, {cpu / peer:.2f}x orjson's {peer:.1f}; "
+            f"{wall:.1f} s on {cpu / wall:.1f} cores; {memory:.2f} GB"
+        )
+
+
+def ibm(folder):
+    measured(__file__, "write-ibm", folder)  # apart, as a child's peak starts from its parent's
+    wall, _, memory = measured(
+        "-m", "alarmbench", "dataset", "import", "ibm", folder, "--out", folder / "set"
+    )
+    print(
+        f"IBM, {(folder / 'pivoted_data_all.parquet').stat().st_size / 1e9:.1f} GB of Parquet: "
+        f"{wall:.0f} s, {memory:.2f} GB"
+    )
+
+
+if sys.argv[1:2] == ["write-ibm"]:
+    write_ibm(Path(sys.argv[2]))
+else:
+    for name in sys.argv[1:] or ["traces", "ibm"]:
+        with tempfile.TemporaryDirectory() as scratch:
+            {"traces": traces, "ibm": ibm}[name](Path(scratch))

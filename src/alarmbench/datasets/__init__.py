@@ -1,0 +1,1 @@
+"""Data sets on disk: importing, windowing, merging, anonymizing, packing and fetching them."""

@@ -1,0 +1,186 @@
+"""Where an importer puts its records, and accounts for every row of its sources."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from fnmatch import translate
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from alarmbench.datasets.tables import TableWriter, file_stem, scan, series_sizes
+from alarmbench.formats.archives import unpack
+from alarmbench.formats.batches import table_batches
+from alarmbench.formats.columns import normal
+from alarmbench.formats.reading import Reading
+from alarmbench.formats.table import Table
+from alarmbench.formats.times import STRAY_YEARS
+from alarmbench.model import limits
+from alarmbench.model.dataset import TIME, Description, Layout, Signal, SourceFile, Stored
+from alarmbench.model.errors import InputError, refusal
+from alarmbench.model.time import YEAR, iso, to_datetime
+from alarmbench.model.truth import GroundTruth
+from alarmbench.model.words import listing
+
+
+@dataclass(frozen=True)
+class Request:
+    """The user's choices. Each importer lists those that it takes."""
+
+    reading: Reading
+    signal: str | None = None
+    dimensions: tuple[str, ...] = ()
+    dropped_labels: tuple[str, ...] = ()
+    counters: tuple[str, ...] = ()
+    select: tuple[str, ...] = ()
+    links: Mapping[str, str] = field(default_factory=dict)
+    fault_duration: int | None = None
+    queries: Mapping[str, str] = field(default_factory=dict)
+    step: int | None = None
+
+    def selected(self, path: Path, names: dict[str, str]) -> dict[str, str]:
+        """The columns that match a pattern of --select, in any letter case."""
+        pattern = re.compile("|".join(translate(normal(one)) for one in self.select))
+        chosen = {name: new for name, new in names.items() if not self.select or pattern.match(normal(name))}
+        if not chosen:
+            cause = f"no column of numbers{' matches --select' * bool(self.select)}"
+            raise refusal(
+                str(path), cause, f"Choose among {listing(list(names))}" if names else "Check the header"
+            )
+        return chosen
+
+
+@dataclass(frozen=True)
+class Imported:
+    description: Description
+    truth: GroundTruth = field(default_factory=lambda: GroundTruth(events=()))
+    label_assumptions: tuple[str, ...] = ()  # they lapse when the user brings the events
+    baseline_assumption: str | None = None
+
+
+class Intake:
+    def __init__(self, folder: Path, progress: Callable[[float], None]) -> None:
+        self.folder, self.progress = folder, progress
+        self.warnings: list[str] = []
+        self._writers: dict[str, tuple[Layout, TableWriter]] = {}
+        self._rows: dict[str, int] = {}
+        self._skipped: dict[str, Counter[str]] = {}
+        self._unpacked: dict[Path, Path] = {}
+        self._names: list[Path] = []
+        self._share_a_byte = 0.0
+        self._bytes_left = 0
+
+    def writer(self, signal: str, layout: Layout) -> TableWriter:
+        if signal not in self._writers:
+            limits.enforce("the source", len(self._writers) + 1, limits.SIGNALS, "signals")
+            self._writers[signal] = (
+                layout,
+                TableWriter(self.folder, f"records/{file_stem(signal, len(self._writers))}"),
+            )
+        known, writer = self._writers[signal]
+        if known.kind != layout.kind:
+            cause = f"it would hold both {known.kind} and {layout.kind}"
+            raise refusal(f"the signal {signal}", cause, "Import them apart, each with a --signal of its own")
+        self._writers[signal] = (
+            layout.model_copy(update={"dimensions": tuple(sorted({*known.dimensions, *layout.dimensions}))}),
+            writer,
+        )
+        return writer
+
+    def add(self, signal: str, layout: Layout, records: pl.DataFrame) -> None:
+        if records.height:
+            self.writer(signal, layout).add(records)
+
+    def count(self, path: Path | str, rows: int, skipped: Mapping[str, int] | None = None) -> None:
+        """`rows` were read, the skipped ones among them."""
+        name = path if isinstance(path, str) else self._relative(path)
+        self._rows[name] = self._rows.get(name, 0) + rows
+        self._skipped.setdefault(name, Counter()).update(skipped or {})
+
+    def kept(self, table: Table, records: pl.DataFrame, unless: Mapping[str, pl.Expr]) -> pl.DataFrame:
+        """A table's records, less those that are skipped for each reason."""
+        skipped = {}
+        for reason, condition in unless.items():
+            before, records = records.height, records.filter(~condition.fill_null(False))
+            skipped[reason] = before - records.height
+        self.count(Path(table.source.path), table.height, skipped)
+        return records
+
+    def each(self, paths: Sequence[Path]) -> Iterator[Path]:
+        """All the files to read, for the sake of the progress bar."""
+        self._share_a_byte = 1 / max(sum(path.stat().st_size for path in paths), 1)
+        for path in paths:
+            self._bytes_left = path.stat().st_size
+            yield path
+            self.advance(self._bytes_left)
+
+    def advance(self, size: int) -> None:
+        size = min(size, self._bytes_left)
+        self._bytes_left -= size
+        self.progress(size * self._share_a_byte)
+
+    def tables(self, path: Path, marks: Collection[str], **options: Any) -> Iterator[Table]:
+        """A file's rows in batches. Its header is the line that has one of the `marks`."""
+        return table_batches(
+            path, lambda names: any(mark in names for mark in marks), self.advance, **options
+        )
+
+    @contextmanager
+    def unpacked(self, archive: Path) -> Iterator[Path]:
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        self._unpacked[folder] = archive
+        try:
+            unpack(archive, folder)
+            yield folder
+        except InputError as error:
+            raise InputError(str(error).replace(str(folder), str(archive))) from error
+        finally:
+            shutil.rmtree(folder)
+
+    def name_from(self, root: Path) -> None:
+        """The manifest names files from such a folder on, and so holds no path of this machine."""
+        self._names.append(Path(self.outer_path(root)))
+
+    def outer_path(self, path: Path) -> str:
+        """As if the archives that it was unpacked from were folders."""
+        for folder, archive in reversed(self._unpacked.items()):
+            path = archive / path.relative_to(folder) if path.is_relative_to(folder) else path
+        return Path(os.path.abspath(path)).as_posix()  # noqa: PTH100 - links keep their names
+
+    def _relative(self, path: Path) -> str:
+        outer = Path(self.outer_path(path))
+        root = next((root for root in self._names if outer.is_relative_to(root)), outer.parent)
+        return outer.relative_to(root).as_posix().encode(errors="backslashreplace").decode()
+
+    @property
+    def sources(self) -> tuple[SourceFile, ...]:
+        return tuple(
+            SourceFile(name=name, rows=rows, skipped=dict(+self._skipped[name]))
+            for name, rows in self._rows.items()
+        )
+
+    def signals(self) -> dict[str, Signal]:
+        """Ends the writing of records."""
+        return {
+            name: measured(self.folder, name, layout, writer.close())
+            for name, (layout, writer) in self._writers.items()
+        }
+
+
+def measured(folder: Path, name: str, layout: Layout, records: Stored) -> Signal:
+    rows, time = scan(folder, records.files[0]), pl.col(TIME).to_physical()
+    start, end = rows.select(start=time.min(), end=time.max()).collect().row(0)
+    if end - start > STRAY_YEARS * YEAR:
+        cause = f"its times run from {iso(start)} to {iso(end)}, more than {STRAY_YEARS} years"
+        raise refusal(f"the signal {name}", cause, "Correct or remove the stray records")
+    series = len(series_sizes(rows, layout.dimensions))
+    limits.enforce(f"the signal {name}", series, limits.SERIES, "series", "Import fewer dimensions")
+    return Signal(
+        **dict(layout), series=series, start=to_datetime(start), end=to_datetime(end), records=records
+    )

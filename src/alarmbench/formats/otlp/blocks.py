@@ -1,0 +1,151 @@
+"""Decodes a block of lines into columns."""
+
+import codecs
+import io
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from alarmbench.formats.otlp import messages
+from alarmbench.formats.otlp.messages import Labels, labels_of
+from alarmbench.formats.otlp.points import Measure, measures_of
+from alarmbench.formats.severities import SEVERITIES, SEVERITY_OF
+
+REQUEST, CALL, FAILED = 1, 2, 4  # the bits of a span's marks
+_ROLES: dict[int | str, int] = {
+    **dict.fromkeys((2, 5, "SPAN_KIND_SERVER", "SPAN_KIND_CONSUMER"), REQUEST),
+    **dict.fromkeys((3, 4, "SPAN_KIND_CLIENT", "SPAN_KIND_PRODUCER"), CALL),
+}
+_LINKS_A_BLOCK = 5_000
+_ERRORS = (2, "STATUS_CODE_ERROR")
+# 64-bit numbers come as text.
+_EXPORT = msgspec.json.Decoder(messages.Export, strict=False)
+_RESOURCE = msgspec.json.Decoder(messages.Resource | None, strict=False)
+_NOTHING = messages.Export()
+_LINKS = msgspec.json.Decoder(messages.Links)
+
+
+@dataclass(frozen=True)
+class Task:
+    content: bytes | tuple[Path, int, int]  # or where it lies, so that it need not pass through a pipe
+    is_document: bool = False  # one message over many lines
+    wants_links: bool = False
+
+
+@dataclass
+class Block:
+    """Times are in nanoseconds. A run is a resource's number and how many rows in a row are its own."""
+
+    lines: int = 0
+    error: str | None = None  # on the last of those lines
+    resources: list[Labels] = field(default_factory=list)
+    span_runs: "array[int]" = field(default_factory=lambda: array("q"))
+    starts: "array[int]" = field(default_factory=lambda: array("q"))
+    ends: "array[int]" = field(default_factory=lambda: array("q"))
+    marks: bytearray = field(default_factory=bytearray)
+    log_runs: "array[int]" = field(default_factory=lambda: array("q"))
+    log_times: "array[int]" = field(default_factory=lambda: array("q"))
+    severities: bytearray = field(default_factory=bytearray)
+    measures: list[tuple[int, str, Measure]] = field(default_factory=list)  # with the resource and the scope
+    points: int = 0
+    empty_points: int = 0
+    links: list[tuple[int, str, str]] = field(default_factory=list)  # the resource, the span and its parent
+
+
+def decode(task: Task) -> Block:
+    decoder = _Decoder()
+    for line in _lines(task):
+        decoder.block.lines += 1
+        try:
+            if (line := line.removeprefix(codecs.BOM_UTF8)) and not line.isspace():
+                decoder.add(line, wants_links=task.wants_links and len(decoder.block.links) < _LINKS_A_BLOCK)
+        except (msgspec.MsgspecError, ValueError, RecursionError) as error:
+            return Block(decoder.block.lines, str(error))
+    return decoder.block
+
+
+def _lines(task: Task) -> Iterator[bytes]:
+    if isinstance(task.content, bytes):
+        yield from [task.content] if task.is_document else io.BytesIO(task.content)
+        return
+    path, position, end = task.content
+    with path.open("rb", buffering=1 << 18) as file:
+        file.seek(position)
+        while position < end and (line := file.readline(end - position)):
+            position += len(line)
+            yield line
+
+
+class _Decoder:
+    def __init__(self) -> None:
+        self.block = Block()
+        self._numbers: dict[bytes, int] = {}
+
+    def _resource(self, raw: msgspec.Raw) -> int:
+        if (key := bytes(raw)) not in self._numbers:
+            self._numbers[key] = len(self._numbers)
+            resource = _RESOURCE.decode(key or b"null")
+            self.block.resources.append(labels_of(resource.attributes) if resource else ())
+        return self._numbers[key]
+
+    def add(self, line: bytes, *, wants_links: bool) -> None:
+        export = _EXPORT.decode(line)
+        if export == _NOTHING and line.strip() != b"{}":
+            raise ValueError("it has no resourceSpans, resourceLogs or resourceMetrics")
+        for spans in export.resource_spans or ():
+            self._add_spans(spans)
+        for logs in export.resource_logs or ():
+            self._add_logs(logs)
+        for metrics in export.resource_metrics or ():
+            self._add_metrics(metrics)
+        for batch in _LINKS.decode(line).resource_spans if wants_links and export.resource_spans else ():
+            resource = self._resource(batch.resource)
+            self.block.links += [
+                (resource, (one.trace_id + one.span_id).lower(), (one.trace_id + one.parent_span_id).lower())
+                for scope in batch.scope_spans
+                for one in scope.spans
+                if one.span_id
+            ]
+
+    def _add_spans(self, batch: messages.ResourceSpans) -> None:
+        block, resource, role = self.block, self._resource(batch.resource), _ROLES.get
+        for scope in batch.scope_spans:
+            spans = scope.spans
+            block.span_runs.fromlist([resource, len(spans)])
+            block.starts.fromlist([span.start_time_unix_nano for span in spans])
+            block.ends.fromlist([span.end_time_unix_nano for span in spans])
+            block.marks.extend(
+                [
+                    role(span.kind, 0)
+                    | (0 if span.parent_span_id else REQUEST)
+                    | (FAILED if span.status and span.status.code in _ERRORS else 0)
+                    for span in spans
+                ]
+            )
+
+    def _add_logs(self, batch: messages.ResourceLogs) -> None:
+        records = [record for scope in batch.scope_logs for record in scope.log_records]
+        self.block.log_runs.fromlist([self._resource(batch.resource), len(records)])
+        self.block.log_times.fromlist([one.time_unix_nano or one.observed_time_unix_nano for one in records])
+        self.block.severities.extend(map(_severity, records))
+
+    def _add_metrics(self, batch: messages.ResourceMetrics) -> None:
+        resource = self._resource(batch.resource)
+        for scope in batch.scope_metrics:
+            name = scope.scope.name if scope.scope else ""
+            for measures in (own for metric in scope.metrics for own in measures_of(metric)):
+                self.block.points += 1
+                self.block.empty_points += not measures
+                self.block.measures += [(resource, name, measure) for measure in measures]
+
+
+def _severity(record: messages.LogRecord) -> int:
+    number = record.severity_number
+    if isinstance(number, int) and number > 0:
+        return 1 + (number > 8) + (number > 12) + (number > 16)
+    words = (str(number).rpartition("_")[2], record.severity_text)
+    known = (SEVERITY_OF.get(word.strip().lower().rstrip("234")) for word in words)
+    return SEVERITIES.index(next(filter(None, known), "unspecified"))
