@@ -168,3 +168,12 @@ def test_gaps_follow_end_stamps(dropped, has_gap):
     assert (
         "gaps" in findings(windows(minutes, minutes=minutes), events((20, 25)), window="5m", time_marks="end")
     ) == has_gap
+
+
+def test_series_with_other_steps_need_a_window_that_suits_them_all():
+    output = pl.concat(
+        [windows(range(600), host="quick"), windows(range(20), minutes=range(0, 1200, 60), host="slow")]
+    )
+    with pytest.raises(InputError, match=r"steps from 60s to 3600s.*--window"):
+        figures(output, events((50, 60)))
+    assert figures(output, events((50, 60)), window="1h")["windows"] == 30

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from alarmbench.model.arrays import Ints
+from alarmbench.model.dataset import size_name
 from alarmbench.model.errors import refusal
 from alarmbench.model.output import DetectorOutput
 from alarmbench.model.settings import Settings
@@ -17,6 +18,7 @@ from alarmbench.scoring.windows.track import Stamps, Track
 
 _Column = TypeVar("_Column", bound=NDArray[Any])
 _POINT = 1  # the length of a row that has no regular step
+_STEPS_OF_A_PACE = 10  # fewer could be equal by chance
 
 
 def _no_rows() -> Ints:
@@ -70,7 +72,9 @@ def _track(
     score = taken(output.score)
     if score is not None and output.flag is not None and np.isnan(score).all():
         score = None  # this signal gives flags alone
-    flags_decide = score is None or (output.flag is not None and settings.threshold is None)
+    flags_decide = score is None or (
+        output.flag is not None and (settings.threshold is None or output.keeps_flags)
+    )
     flag = taken(output.flag) if flags_decide else None
     stamps = (
         None
@@ -116,6 +120,8 @@ def _row_length(output: DetectorOutput, points: Timeline, all_steps: Ints, windo
         ):
             return window
         if 2 * counts[np.abs(sizes - step) * 10 <= step].sum() >= len(steps):
+            if not window:
+                _require_one_step(output, points, all_steps, step)
             return min(step, window or step)
     if window:
         return _POINT
@@ -123,6 +129,23 @@ def _row_length(output: DetectorOutput, points: Timeline, all_steps: Ints, windo
     raise refusal(
         output.source.path, f"the times of the signal {quoted(points.signal)} {cause}", "Set --window"
     )
+
+
+def _require_one_step(output: DetectorOutput, points: Timeline, steps: Ints, step: int) -> None:
+    """An hourly series scored as minutes would count a sixtieth of its time, and no run as one alarm."""
+    paces = [step]
+    for own in np.split(steps, points.bounds[1:-1]):
+        own = own[own > 0]
+        if len(own) >= _STEPS_OF_A_PACE:
+            usual = int(np.median(own))
+            paces += [usual] * bool(np.mean(np.abs(own - usual) * 10 <= usual) >= 0.9)
+    if max(paces) > 1.5 * min(paces):
+        shortest, longest = (size_name(pace) for pace in (min(paces), max(paces)))
+        raise refusal(
+            output.source.path,
+            f"the series of the signal {quoted(points.signal)} have steps from {shortest} to {longest}",
+            f"Set --window to {longest} or more, or give each step a signal of its own",
+        )
 
 
 def _would_merge(points: Timeline, steps: Ints, window: int) -> bool:
