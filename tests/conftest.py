@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from builders import run
 from hypothesis import settings
+from shop import write_shop
 
 settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -64,3 +65,8 @@ def save(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def shop(tmp_path_factory):
+    return write_shop(tmp_path_factory.mktemp("shop") / "shop")

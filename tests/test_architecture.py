@@ -14,9 +14,21 @@ MAY_IMPORT = {
     "history": {"model", "formats"},
     "replay": {"model", "formats"},
     "datasets": {"model", "formats"},
+    "detectors": {"model"},
+    "protocols": {"model", "metrics", "scoring", "datasets", "detectors"},
     "audit": {"model", "scoring", "datasets"},
     "report": {"model", "scoring", "history", "replay", "datasets", "audit"},
-    "api": {"model", "metrics", "formats", "scoring", "history", "datasets", "report"},
+    "api": {
+        "model",
+        "metrics",
+        "formats",
+        "scoring",
+        "history",
+        "datasets",
+        "detectors",
+        "protocols",
+        "report",
+    },
     "cli": {"model", "formats", "scoring", "history", "replay", "datasets", "audit", "report", "api"},
 }
 

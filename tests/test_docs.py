@@ -14,6 +14,7 @@ from click.testing import CliRunner
 
 import alarmbench
 from alarmbench.cli import main
+from alarmbench.detectors.catalog import CATALOG as DETECTORS
 from alarmbench.scoring.conformance.table import DECLARABLE
 from alarmbench.scoring.findings.catalog import CATALOG
 
@@ -56,6 +57,13 @@ def test_every_finding_option_and_declaration_is_documented():
         option for parameter in main.commands["score"].params for option in parameter.opts
     } - {"outputs"}
     assert re.findall(r"`([a-z-]+)`", page("docs/report.md").partition("The ids are")[2]) == DECLARABLE
+
+
+def test_every_detector_and_bench_option_is_documented():
+    documented = set(re.findall(r"`([a-z-]+)[ `]", page("docs/bench.md")))
+    options = {option for parameter in main.commands["bench"].params for option in parameter.opts}
+    assert documented >= {*DETECTORS, *options} - {"datasets"}
+    assert blocks("docs/bench.md", "python")[0] == page("examples/detectors/distance.py")
 
 
 def test_the_walkthrough_runs_and_prints_what_it_shows(prometheus_programs, tmp_path):

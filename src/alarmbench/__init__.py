@@ -8,13 +8,28 @@ from alarmbench.model.errors import InputError
 
 if TYPE_CHECKING:
     from alarmbench import metrics
+    from alarmbench.api.benchmarking import bench
     from alarmbench.api.evaluation import compare, score
     from alarmbench.api.reports import Report
+    from alarmbench.detectors.protocol import Detector, Stretch, TooLittleDataError
 
-__all__ = ["InputError", "Report", "__version__", "compare", "metrics", "score"]
+__all__ = [
+    "Detector",
+    "InputError",
+    "Report",
+    "Stretch",
+    "TooLittleDataError",
+    "__version__",
+    "bench",
+    "compare",
+    "metrics",
+    "score",
+]
 
 # Imported on first use, so that `alarmbench --help` loads no numeric library.
 _HOMES = {
+    "bench": "alarmbench.api.benchmarking",
+    **dict.fromkeys(("Detector", "Stretch", "TooLittleDataError"), "alarmbench.detectors.protocol"),
     "compare": "alarmbench.api.evaluation",
     "score": "alarmbench.api.evaluation",
     "Report": "alarmbench.api.reports",

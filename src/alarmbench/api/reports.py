@@ -12,7 +12,7 @@ from alarmbench.scoring.engine import Evaluation
 
 
 class Report:
-    """An evaluation's result. `score` and `compare` make one; `str(report)` is the terminal's summary."""
+    """An evaluation's result. `score`, `compare` and `bench` make one; `str(report)` is its summary."""
 
     def __init__(self, evaluation: Evaluation) -> None:
         self._evaluation = evaluation
@@ -36,16 +36,18 @@ class Report:
         """Write the rules in `require` as JUnit XML."""
         write_files(Path(path).parent, {Path(path).name: junit(self._evaluation.report)})
 
-    def __str__(self) -> str:
+    def _summary(self, console: Any = None) -> Any:
         from alarmbench.report.terminal.scores import score_summary
+
+        return score_summary(self._evaluation.report, console)
+
+    def __str__(self) -> str:
         from alarmbench.report.terminal.widgets import as_text
 
-        return as_text(score_summary(self._evaluation.report))
+        return as_text(self._summary())
 
     def __rich_console__(self, console: Any, options: object) -> Iterator[object]:
-        from alarmbench.report.terminal.scores import score_summary
-
-        yield score_summary(self._evaluation.report, console)
+        yield self._summary(console)
 
     def __repr__(self) -> str:
         return f"<alarmbench.Report: {self._evaluation.report.conclusion}>"

@@ -14,27 +14,12 @@ from alarmbench.cli.label_options import (
 )
 from alarmbench.cli.shell import all_of, output_options, pairs, time_options
 
-evaluation_options = all_of(
-    click.option(
-        "--truth",
-        multiple=True,
-        callback=lambda _context, _option, paths: paths or None,
-        metavar="FILE",
-        help="Ground truth: a label file, a history or a data set. Repeatable. Default: "
-        "the output's label column.",
-    ),
-    output_options,
+judging_options = all_of(  # `bench` takes these too
     click.option(
         "--threshold",
         metavar="RULE",
         help="A number, a baseline percentile such as p99, or best-f1. Default: "
         "the output's flags, else p99.",
-    ),
-    click.option(
-        "--baseline",
-        multiple=True,
-        metavar="START/END",
-        help="A period of normal operation, in place of the ground truth's. Repeatable.",
     ),
     click.option(
         "--labeling",
@@ -47,11 +32,8 @@ evaluation_options = all_of(
         default="exclude",
         help="What cooldown windows count as. Default: exclude.",
     ),
-    click.option("--window", metavar="DURATION", help="Default: the rows' own step; 60s for alarms."),
+    click.option("--window", metavar="DURATION", help="Default: the data's own; 60s for alarm lists."),
     click.option("--window-rationale", metavar="TEXT", help="Why the window has this size."),
-    click.option("--from", "from_", metavar="TIME", help="Start of the evaluated time. Alarm lists need it."),
-    click.option("--to", metavar="TIME", help="End of the evaluated time. Alarm lists need it."),
-    click.option("--inventory", metavar="FILE", help="A table of the series that alarm lists watched."),
     click.option("--within", metavar="DURATION", help="Give the share of events detected this soon."),
     click.option(
         "--prevalence",
@@ -62,10 +44,6 @@ evaluation_options = all_of(
         metavar="SHARE",
         help="Give precision and F1 at this prevalence. Repeatable. Default: 0.01 and 0.05.",
     ),
-    click.option("--vus", is_flag=True, help="Give VUS-ROC and VUS-PR."),
-    click.option("--vus-buffer", type=int, metavar="WINDOWS", help="Their largest buffer. Default: 100."),
-    click.option("--pool", is_flag=True, help="Also give figures with all signals pooled."),
-    click.option("--separate-timelines", is_flag=True, help="The series are independent recordings."),
     click.option(
         "--declare",
         multiple=True,
@@ -73,6 +51,32 @@ evaluation_options = all_of(
         metavar="ID=TEXT",
         help="Your word on a conformance row. Repeatable.",
     ),
+)
+
+evaluation_options = all_of(
+    click.option(
+        "--truth",
+        multiple=True,
+        callback=lambda _context, _option, paths: paths or None,
+        metavar="FILE",
+        help="Ground truth: a label file, a history or a data set. Repeatable. Default: "
+        "the output's label column.",
+    ),
+    output_options,
+    judging_options,
+    click.option(
+        "--baseline",
+        multiple=True,
+        metavar="START/END",
+        help="A period of normal operation, in place of the ground truth's. Repeatable.",
+    ),
+    click.option("--from", "from_", metavar="TIME", help="Start of the evaluated time. Alarm lists need it."),
+    click.option("--to", metavar="TIME", help="End of the evaluated time. Alarm lists need it."),
+    click.option("--inventory", metavar="FILE", help="A table of the series that alarm lists watched."),
+    click.option("--vus", is_flag=True, help="Give VUS-ROC and VUS-PR."),
+    click.option("--vus-buffer", type=int, metavar="WINDOWS", help="Their largest buffer. Default: 100."),
+    click.option("--pool", is_flag=True, help="Also give figures with all signals pooled."),
+    click.option("--separate-timelines", is_flag=True, help="The series are independent recordings."),
     click.option(
         "--column",
         "columns",

@@ -44,6 +44,7 @@ class DetectorOutput:
     decided_at: Ints | None = None
     label: Bools | None = None
     lines: Ints | None = None  # of each row in its file; None where rows simply count from 1
+    keeps_flags: bool = False  # they decide even under --threshold
     merged_over: tuple[str, ...] = ()  # dimensions given up to match a coarser output
     tells_repeats_apart: str | None = None  # an ignored column that would
 

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from alarmbench.report import charts, digest
 from alarmbench.report.charts import Figure
 from alarmbench.report.rendering import plain_pages, render
-from alarmbench.report.tables import cells, comparison, data, events, figures, nab
+from alarmbench.report.tables import bench, cells, comparison, data, events, figures, nab
 from alarmbench.scoring.conclusion import VERDICTS
 from alarmbench.scoring.engine import Evaluation
 from alarmbench.scoring.nab import NabReport
@@ -52,7 +52,7 @@ def score_pages(evaluation: Evaluation) -> tuple[str, str]:
         "tally": digest.conformance_tally(report),
         "remarks": digest.remarks(report),
         "verdicts": VERDICTS,
-        "outcomes": list(comparison.outcomes(report)),
+        "outcomes": [*bench.grids(report), *comparison.outcomes(report)],
         "headline": figures.headline(report),
         "detections": events.detections(report),
         "fault_maps": list(events.fault_maps(report)),
@@ -60,7 +60,7 @@ def score_pages(evaluation: Evaluation) -> tuple[str, str]:
         "checks": [grid for table in checks if (grid := table(report)).rows],
         "data": [data.evaluated_set(report), data.provenance(report)],
     }
-    uncharted = len(report.detectors) * len(report.evaluated_set.signals) - len(evaluation.curves)
+    uncharted = sum(len(one.signals) for one in report.detectors.values()) - len(evaluation.curves)
     page = {"charts": _charts(evaluation), "uncharted": uncharted, "plotly": Markup(get_plotlyjs())}
     # The charts have a fixed size. Lists are cut until the page fits; report.json has them whole.
     most = 256

@@ -9,6 +9,7 @@ from alarmbench.audit.check import Check
 from alarmbench.audit.results import Audit
 from alarmbench.model.dataset import Manifest
 from alarmbench.model.truth import GroundTruth
+from alarmbench.scoring.comparison.transfer import StudyReport
 from alarmbench.scoring.nab import NabReport
 from alarmbench.scoring.score_report import ScoreReport
 
@@ -21,6 +22,7 @@ def schemas() -> dict[str, str]:
         "manifest": Manifest.model_json_schema(),
         "dataset-check": Check.model_json_schema(mode="serialization"),
         "dataset-audit": Audit.model_json_schema(mode="serialization"),
+        "study-report": StudyReport.model_json_schema(mode="serialization"),
         "nab-report": NabReport.model_json_schema(mode="serialization"),
     }
     return {

@@ -1,7 +1,7 @@
 """The report in words: its conclusion, its methods and the limits of its claims."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
 from alarmbench.model.time import DAY, SECOND
 from alarmbench.model.words import amount, duration, figure, listing, percent, plural
@@ -27,6 +27,9 @@ VERDICTS: dict[Assessment, str] = {
     "inverted-score": "has an inverted score",
     "one-class": "cannot be judged",
 }
+ONE_DATA_SET = (
+    "This is one data set. Any ranking is relative performance on its faults, and is not claimed to transfer."
+)
 _DOUBTS = {
     "clock-offset": "Check the clocks before trusting any figure: "
     "the output and the events seem offset in time.",
@@ -83,7 +86,7 @@ def detector_conclusion(
 
 
 def _lead(detectors: Mapping[str, DetectorResult]) -> str:
-    name, first = next(iter(detectors.items()))
+    name, first = max(detectors.items(), key=lambda pair: len(pair[1].signals))
     if len(detectors) == 1:
         return f"{name} {_verdicts(first.signals)}."
     judged = [signal for signal, result in first.signals.items() if result.assessment != "one-class"]
@@ -92,7 +95,7 @@ def _lead(detectors: Mapping[str, DetectorResult]) -> str:
     working = [
         name
         for name, one in detectors.items()
-        if all(one.signals[signal].assessment == "sound" for signal in judged)
+        if all(signal in one.signals and one.signals[signal].assessment == "sound" for signal in judged)
     ]
     where = (
         ""
@@ -108,13 +111,16 @@ def _lead(detectors: Mapping[str, DetectorResult]) -> str:
     return f"Of {len(detectors):,} detectors, only {listing(working)} work{'s' * (len(working) == 1)}{where}."
 
 
-def conclusion(detectors: Mapping[str, DetectorResult], lead: str | None = None) -> str:
+def conclusion(
+    detectors: Mapping[str, DetectorResult], lead: str | None = None, references: Set[str] = frozenset()
+) -> str:
     """A comparison brings its own lead, which has weighed the number of events."""
     findings = [finding for detector in detectors.values() for finding in detector.findings]
     sentences = [
         doubt for code, doubt in _DOUBTS.items() if any(finding.code == code for finding in findings)
     ]
-    sentences.append(lead or _lead(detectors))
+    candidates = {name: one for name, one in detectors.items() if name not in references}
+    sentences.append(lead or (_lead(candidates) if candidates else "Only the references have figures."))
     if not lead and any(finding.code == "few-events" and finding.signal is None for finding in findings):
         sentences.append("There are too few independent events to be sure.")
     return " ".join(sentences)
@@ -134,7 +140,7 @@ def methods(evaluated: EvaluatedSet, *, from_label_column: bool) -> list[str]:
         "Intervals are 95%, from a jackknife over blocks of whole events, and hold the threshold fixed. "
         f"Folds are {folds}.",
         f"Figures at {' and '.join(map(str, NEIGHBOUR_FACTORS))} times the window are re-binned from the "
-        "same output; the detector was not re-run.",
+        "same output, which is no re-run of the detector.",
     ]
 
 
@@ -150,8 +156,7 @@ def limits(dataset: DatasetRecord, watched: int) -> list[str]:
     claims = [
         f"The figures hold for these faults only: {mix}.",
         f"The evaluated windows cover {duration(watched / SECOND)}. {horizon}",
-        "This is one data set. Any ranking is relative performance on its faults, "
-        "and is not claimed to transfer.",
+        ONE_DATA_SET,
     ]
     if dataset.origin == "postmortem":
         claims.append("Postmortem labels lack the events that nobody noticed, so misses are a lower bound.")

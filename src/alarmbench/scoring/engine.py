@@ -49,7 +49,9 @@ def evaluate(given: Inputs, settings: Settings) -> Evaluation:
     for output in setup.inputs.outputs:
         entries = setup.entries[output.name].items()
         signals = {
-            signal: score_signal(entry.track, entry.sample, referee, settings) for signal, entry in entries
+            signal: score_signal(entry.track, entry.sample, referee, settings)
+            for signal, entry in entries
+            if (output.name, signal) not in given.trial.absent
         }
         detectors[output.name] = _detector(output, signals, referee, setup, shared)
         contenders[output.name] = {
@@ -58,7 +60,7 @@ def evaluate(given: Inputs, settings: Settings) -> Evaluation:
         curves |= {
             (output.name, signal): curves_of(signals[signal])
             for name, signal in charted
-            if name == output.name
+            if name == output.name and signal in signals
         }
 
     dataset, evaluated = setup.dataset(), setup.evaluated_set()
@@ -66,7 +68,10 @@ def evaluate(given: Inputs, settings: Settings) -> Evaluation:
         dataset=dataset,
         evaluated_set=evaluated,
         within_seconds=settings.within and settings.within / SECOND,
-        detectors={name: _with_window_findings(name, detectors) for name in detectors},
+        detectors={
+            name: one if name in given.trial.references else _with_window_findings(name, detectors)
+            for name, one in detectors.items()
+        },
         methods=conclusion.methods(evaluated, from_label_column=given.truth_source is None),
         limits=conclusion.limits(dataset, spans.covered(*setup.watched)),
     )
@@ -74,10 +79,11 @@ def evaluate(given: Inputs, settings: Settings) -> Evaluation:
         **dict(measured),
         ranking=rank(contenders) if len(contenders) > 2 else None,
         alarmbench_version=__version__,
-        conclusion=conclusion.conclusion(measured.detectors),
+        conclusion=conclusion.conclusion(measured.detectors, references=given.trial.references),
         conformance=conformance(
             Facts(measured, setup.events.truth, setup.baseline_starts, given.truth_source, given.manifest),
             settings.declarations,
+            given.trial.established,
         ),
     )
     return Evaluation(report, curves, contenders, settings)
@@ -108,7 +114,10 @@ def _detector(
         events=events,
         false_alarms_per_day=per_day,
         pooled=_pooled(signals, count_event_blocks(setup.samples)) if setup.settings.pool else None,
-        findings=[*shared, *_on_detector(output, signals, setup)],
+        findings=[
+            *shared,
+            *(() if output.name in setup.inputs.trial.references else _on_detector(output, signals, setup)),
+        ],
     )
 
 
@@ -138,8 +147,9 @@ def _on_detector(output: DetectorOutput, signals: Mapping[str, Scored], setup: S
     yield from inputs.on_zones(output.source, setup.inputs.truth_source, setup.settings.timezone)
     if not setup.events.from_label_column:
         matchers = [scored.labeled.matcher for scored in signals.values()]
+        unwatched = setup.inputs.trial.left_out | (setup.entries[output.name].keys() - signals.keys())
         yield from matching.on_matching(
-            setup.events.truth, matchers, output.source, setup.inputs.truth_source
+            setup.events.truth, matchers, unwatched, output.source, setup.inputs.truth_source
         )
     for signal, scored in signals.items():
         yield from inputs.on_rows(signal, output, setup.entries[output.name][signal])
@@ -158,6 +168,12 @@ def _with_window_findings(name: str, detectors: Mapping[str, DetectorResult]) ->
     findings = list(detectors[name].findings)
     for signal in detectors[name].signals:
         findings += figures.on_window_size(
-            signal, name, {other: result.signals[signal] for other, result in detectors.items()}
+            signal,
+            name,
+            {
+                other: result.signals[signal]
+                for other, result in detectors.items()
+                if signal in result.signals
+            },
         )
     return detectors[name].model_copy(update={"findings": ranked(findings)})

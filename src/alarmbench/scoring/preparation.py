@@ -1,7 +1,7 @@
 """Puts the outputs on one evaluated set, and describes it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,12 +28,23 @@ from alarmbench.scoring.windows.track import Track
 
 
 @dataclass(frozen=True)
+class Trial:
+    """What is known when the detectors were run here."""
+
+    references: frozenset[str] = frozenset()  # yardsticks, of which nothing is concluded
+    absent: frozenset[tuple[str, str]] = frozenset()  # detectors and signals whose rows only hold their place
+    left_out: frozenset[str] = frozenset()  # signals that were not run
+    established: Mapping[str, str] = field(default_factory=dict)  # conformance rows, each with its evidence
+
+
+@dataclass(frozen=True)
 class Inputs:
     outputs: Sequence[DetectorOutput]
     truth: GroundTruth
     truth_source: Source | None  # None when the events are to come from a label column
     inventory: Sequence[Series] | None = None
     manifest: Manifest | None = None  # if the ground truth is a data set
+    trial: Trial = field(default_factory=Trial)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from alarmbench.scoring.bench_results import Bench
 from alarmbench.scoring.result_base import Result
 from alarmbench.scoring.results import Estimate, Measurement, Requirement
 
@@ -79,4 +80,5 @@ class ScoreReport(Measurement):
     ranking: dict[str, SignalRanking] | None = Field(
         default=None, description="By signal, with three or more detectors."
     )
+    bench: Bench | None = Field(default=None, description="When the detectors were run by `bench`.")
     gates: list[Gate] = Field(default_factory=list)

@@ -15,7 +15,8 @@ def pairs(report: ScoreReport) -> Iterator[tuple[str, str, SignalResult]]:
     """By signal first, so that the rows which compare stand together."""
     for signal in report.evaluated_set.signals:
         for name, detector in report.detectors.items():
-            yield name, signal, detector.signals[signal]
+            if signal in detector.signals:
+                yield name, signal, detector.signals[signal]
 
 
 def interval(one: Estimate) -> str:

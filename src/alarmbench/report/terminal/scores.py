@@ -25,7 +25,7 @@ def score_summary(report: ScoreReport, console: Console | None = None) -> Render
         parts.append(text(f"{clip(name, 40)}: ", "cyan") + text(detector.conclusion))
     parts += ["", *_figures(report), *_outcomes(report), ""]
     for most in range(_MOST_FINDINGS, 0, -1):
-        summary = Group(*parts, *_findings(report, most), text(digest.conformance_tally(report), "dim"))
+        summary = Group(*parts, *finding_lines(report, most), text(digest.conformance_tally(report), "dim"))
         if not console or not console.is_terminal or len(console.render_lines(summary)) <= console.height - 2:
             break
     return summary
@@ -79,7 +79,7 @@ def _figures(report: ScoreReport) -> list[RenderableType]:
     return [table(header, rows), text(" ".join(notes), "dim"), *map(text, asked)]
 
 
-def _findings(report: ScoreReport, most: int) -> list[RenderableType]:
+def finding_lines(report: ScoreReport, most: int) -> list[RenderableType]:
     remarks = digest.remarks(report)
     chosen = _most_telling(remarks, most)
     lines: list[RenderableType] = []

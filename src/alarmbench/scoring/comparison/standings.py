@@ -12,9 +12,15 @@ from alarmbench.scoring.score_report import SignalRanking, Standing
 
 def rank(contenders: Contenders) -> dict[str, SignalRanking]:
     """Signals with one class have no ranking."""
+
+    def having(signal: str) -> list[str]:
+        return [name for name, own in contenders.items() if signal in own]
+
     figures: dict[str, Literal["auc_roc", "f1"]] = {
-        signal: "auc_roc" if all(own[signal].result.has_scores for own in contenders.values()) else "f1"
-        for signal, first in next(iter(contenders.values())).items()
+        signal: "auc_roc"
+        if all(contenders[name][signal].result.has_scores for name in having(signal))
+        else "f1"
+        for signal, first in max(contenders.values(), key=len).items()
         if not is_one_class(first.result)
     }
 
@@ -22,7 +28,7 @@ def rank(contenders: Contenders) -> dict[str, SignalRanking]:
         return float(getattr(contenders[name][signal].result, figures[signal]).value)
 
     orders = {
-        signal: sorted(contenders, key=partial(value, signal=signal), reverse=True) for signal in figures
+        signal: sorted(having(signal), key=partial(value, signal=signal), reverse=True) for signal in figures
     }
     pairs = [(signal, *pair) for signal, order in orders.items() for pair in combinations(order, 2)]
     gaps = (

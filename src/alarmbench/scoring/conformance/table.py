@@ -375,13 +375,17 @@ def check_declarations(declarations: Mapping[str, str]) -> None:
             raise refusal("--declare", cause, f"Write ID=TEXT, with one of {', '.join(DECLARABLE)}")
 
 
-def conformance(facts: Facts, declarations: Mapping[str, str]) -> list[Requirement]:
-    """The user's word settles only what the evaluation leaves unknown."""
+def conformance(
+    facts: Facts, declarations: Mapping[str, str], established: Mapping[str, str]
+) -> list[Requirement]:
+    """The user's word, or what a benchmark run established, settles only what is left unknown."""
     table = []
     for row in ROWS:
         status, evidence, remedy = row.check(facts)
         if status == "unknown" and (name := _SETTLED_BY.get(row.id)):
-            if name in declarations:
+            if name in established:
+                status, evidence, remedy = "met", established[name], None
+            elif name in declarations:
                 status, evidence, remedy = "declared", declarations[name], None
             else:
                 remedy = f"{remedy} Record it with --declare {name}=TEXT."

@@ -108,7 +108,7 @@ def on_window_size(signal: str, name: str, results: Mapping[str, SignalResult]) 
     result = results[name]
     for neighbour in result.neighbouring_windows:
         changes = [
-            *_changed_conclusions(result, neighbour),
+            *changed_conclusions(result, neighbour),
             *_changed_order(name, results, neighbour.window_seconds),
         ]
         if changes:
@@ -131,7 +131,7 @@ def _ranking_class(figures: Headline) -> str:
     return "near chance" if assessment.is_near_chance(figures) else "above chance"
 
 
-def _changed_conclusions(before: Headline, after: Headline) -> Iterator[str]:
+def changed_conclusions(before: Headline, after: Headline) -> Iterator[str]:
     if assessment.is_one_class(before) or assessment.is_one_class(after):
         return
     old, new = before.auc_roc.value, after.auc_roc.value

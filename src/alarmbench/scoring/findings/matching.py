@@ -1,7 +1,7 @@
 """Findings on labels and series that fail to meet. Each would silently move every figure."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from difflib import get_close_matches
 
 from alarmbench.model.source import Source
@@ -16,10 +16,15 @@ _RESPELL = "Spell them as the output does. If the detector does not watch them, 
 
 
 def on_matching(
-    truth: GroundTruth, matchers: Sequence[Matcher], output: Source, labels: Source | None
+    truth: GroundTruth,
+    matchers: Sequence[Matcher],
+    unwatched: Set[str],
+    output: Source,
+    labels: Source | None,
 ) -> Iterator[Finding]:
+    """`unwatched` are signals that are known to have no output."""
     places = list({(place.signal, *place.dimensions.items()): place for place in truth.places}.values())
-    yield from _unknown_signals(places, [matcher.signal for matcher in matchers])
+    yield from _unknown_signals(places, [*(matcher.signal for matcher in matchers), *unwatched])
     yield from _unknown_values(places, matchers)
     yield from _twins(places, matchers)
     yield from _unmapped_columns(sorted(truth.dimensions), matchers, output, labels)

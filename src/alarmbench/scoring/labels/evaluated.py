@@ -14,6 +14,7 @@ from alarmbench.model.errors import InputError
 from alarmbench.model.output import Series
 from alarmbench.model.settings import Cooldown, Settings
 from alarmbench.model.time import SECOND, iso, to_micros
+from alarmbench.model.truth import GroundTruth
 from alarmbench.model.words import duration, listing, plural
 from alarmbench.scoring import spans
 from alarmbench.scoring.labels.events import Events
@@ -107,14 +108,14 @@ def label(timeline: Timeline, events: Events, settings: Settings, like: Labeled 
     if settings.end is not None:
         in_range &= timeline.time < settings.end
     cooling = spans.painted(*recovery, len(timeline)) & ~active
-    baseline = _baseline(timeline, events, matcher)
+    baseline = baseline_of(timeline, events.truth, matcher)
     return Labeled(
         timeline, matcher, reach, first, after, active, cooling, baseline, in_range, settings.cooldown
     )
 
 
-def _baseline(timeline: Timeline, events: Events, matcher: Matcher) -> Bools:
-    periods = [period for period in events.truth.baseline if is_on(period, timeline.signal)]
+def baseline_of(timeline: Timeline, truth: GroundTruth, matcher: Matcher) -> Bools:
+    periods = [period for period in truth.baseline if is_on(period, timeline.signal)]
     if not periods:
         return np.zeros(len(timeline), dtype=np.bool_)
     series = [matcher.on_own_signal(period, "baseline") for period in periods]

@@ -1,0 +1,163 @@
+"""`alarmbench.bench`."""
+
+import os
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import platformdirs
+
+from alarmbench.api import options
+from alarmbench.api.bench_reports import BenchReport
+from alarmbench.api.options import Duration
+from alarmbench.api.reports import Report
+from alarmbench.datasets.bundle import open_bundle
+from alarmbench.datasets.demo import write_demo
+from alarmbench.detectors.catalog import REFERENCES
+from alarmbench.detectors.spec import Spec, spec_of
+from alarmbench.model.errors import refusal
+from alarmbench.model.settings import Cooldown, Labeling, Settings
+from alarmbench.model.time import SECOND
+from alarmbench.model.words import duration, printable, quoted
+from alarmbench.protocols.cells import Job, Outcome
+from alarmbench.protocols.episodes import FitPer
+from alarmbench.protocols.runner import Running
+from alarmbench.protocols.study import Plan, run_study
+from alarmbench.scoring.conformance.table import check_declarations
+
+Place = str | os.PathLike[str]
+_USUAL = ("zscore", "cusum", "isolation-forest")
+
+
+def bench(
+    datasets: Place | Sequence[Place],
+    detectors: Any = (),
+    *,
+    protocol: Literal["episodes"] = "episodes",
+    signals: str | Iterable[str] = (),
+    window: Duration | None = None,
+    window_rationale: str | None = None,
+    neighbours: bool | Iterable[Duration] = True,
+    fit_per: FitPer | None = None,
+    tune: bool = False,
+    threshold: str | float | None = None,
+    labeling: Labeling | None = None,
+    cooldown: Cooldown = "exclude",
+    within: Duration | None = None,
+    prevalences: float | Iterable[float] = (0.01, 0.05),
+    declare: Mapping[str, str] | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    time_limit: Duration = "1h",
+    cache: Place | bool = True,
+    progress: bool = False,
+) -> Report:
+    """Fit detectors on each data set's baseline, replay them over the rest, and evaluate their scores.
+
+    `datasets` are folders, or "demo". `detectors` is one, a list, or a mapping from names to them.
+    Each is text as `--detector` takes it, an object with `fit` and `score` or its class, or a scikit-learn or
+    PyOD estimator. The keywords are the options of `alarmbench bench` (see docs/bench.md).
+    """
+    options.choice("--protocol", protocol, ("episodes",))
+    if (
+        not isinstance(seed, int)
+        or not 0 <= seed < 2**32
+        or (workers is not None and (not isinstance(workers, int) or workers < 1))
+    ):
+        raise refusal(
+            "bench",
+            "the seed or the number of workers is out of range",
+            "Give a seed from 0, and one worker or more",
+        )
+    settings = Settings(
+        threshold=options.threshold_rule(threshold),
+        window=options.duration("--window", window),
+        window_rationale=window_rationale,
+        labeling=options.choice("--labeling", labeling, (None, "schedule", "visibility")),
+        cooldown=options.choice("--cooldown", cooldown, ("exclude", "normal", "anomalous")),
+        within=options.duration("--within", within),
+        prevalences=options.prevalences(prevalences),
+        declarations=dict(declare or {}),
+    )
+    check_declarations(settings.declarations)
+    sizes = (
+        None
+        if neighbours is True
+        else tuple(options.duration("--neighbour", one) or 0 for one in _listed(neighbours or ()))
+    )
+    plan = Plan(
+        _specs(detectors, tune=tune),
+        settings,
+        tuple(_listed(signals)),
+        sizes,
+        options.choice("--fit-per", fit_per, (None, "signal", "series")),
+        seed,
+    )
+    cells = (
+        platformdirs.user_cache_path("alarmbench") / "cells"
+        if cache is True
+        else Path(cache)
+        if cache
+        else None
+    )
+    running = Running(workers, scheduler, (options.duration("--time-limit", time_limit) or 0) / SECOND, cells)
+
+    places = list(map(Path, _listed(datasets)))
+    names = [place.absolute().name for place in places]
+    if not names or len(set(names)) < len(names):
+        raise refusal(
+            "bench",
+            "no data set, or two whose folders have one name",
+            "Give each a folder with a name of its own",
+        )
+    with tempfile.TemporaryDirectory() as scratch:
+        if Path("demo") in places and not Path("demo", "manifest.json").exists():
+            places[places.index(Path("demo"))] = Path(scratch, "demo")
+            write_demo(Path(scratch, "demo"))
+        results = run_study(
+            [open_bundle(place).verified() for place in places], plan, running, _Ticker(is_shown=progress)
+        )
+    return BenchReport(dict(zip(names, results, strict=True)))
+
+
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple | set | frozenset) else [given]
+
+
+def _specs(detectors: Any, *, tune: bool) -> list[Spec]:
+    is_named = isinstance(detectors, Mapping) and "use" not in detectors
+    pairs = list(detectors.items()) if is_named else [(None, one) for one in _listed(detectors) or _USUAL]
+    specs = [spec_of(given, name, tune=tune) for name, given in pairs]
+    specs += [spec_of(name, tune=False) for name in REFERENCES if all(spec.use != name for spec in specs)]
+    for name, count in Counter(spec.name for spec in specs).items():
+        if count > 1:
+            raise refusal(
+                "--detector", f"two detectors would be named {quoted(name)}", "Name them, as NAME=DETECTOR"
+            )
+    return specs
+
+
+class _Ticker:
+    """A line for each cell, which suits a log as well as a terminal."""
+
+    def __init__(self, *, is_shown: bool) -> None:
+        self._is_shown, self._done, self._began = is_shown, 0, time.monotonic()
+
+    def __call__(self, job: Job, outcome: Outcome, left: int) -> None:
+        self._done += 1
+        if self._is_shown:
+            result = outcome.reason or f"{sum(outcome.seconds.values()):.2f} s"
+            estimate = (
+                f" About {duration(round((time.monotonic() - self._began) / self._done * left))} left."
+                * bool(left)
+            )
+            line = (
+                f"[{self._done}/{self._done + left}] {job.spec.name} on {job.telemetry.series[0].signal}: "
+                f"{result}.{estimate}"
+            )
+            print(printable(line), file=sys.stderr, flush=True)

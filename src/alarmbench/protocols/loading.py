@@ -1,0 +1,86 @@
+"""A data set's signal at one window size, as one table in memory."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from alarmbench.datasets.bundle import Bundle
+from alarmbench.datasets.tables import features_of, scan
+from alarmbench.datasets.windowing.signals import with_windows
+from alarmbench.model import limits
+from alarmbench.model.dataset import TIME, Stored, size_name
+from alarmbench.model.output import Series
+from alarmbench.protocols.cells import Telemetry
+
+_FEWER = "Import fewer columns with --select, or set a longer --window"
+
+
+def load(bundle: Bundle, name: str, window: int | None) -> Telemetry:
+    """A size that the data set lacks is made from its records. Nothing is marked as fitted yet."""
+    signal = bundle.manifest.signals[name]
+    if window is None or size_name(window) in signal.windows:
+        return _read(
+            bundle.folder,
+            name,
+            signal.dimensions,
+            bundle.telemetry(name, size_name(window) if window else None),
+            window,
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        stored = with_windows(bundle.folder, Path(folder), name, signal, window).windows[size_name(window)]
+        return _read(Path(folder), name, signal.dimensions, stored, window)
+
+
+def _read(
+    folder: Path, name: str, dimensions: tuple[str, ...], stored: Stored, window: int | None
+) -> Telemetry:
+    groups = [scan(folder, files) for files in stored.files]
+    features = [features_of(group.collect_schema().names(), dimensions) for group in groups]
+    limits.enforce(
+        f"the signal {name}", stored.rows * sum(map(len, features)), limits.CELLS, "values", _FEWER
+    )
+    keys = [*dimensions, TIME]
+    # Rows as they came may repeat a time or run backwards.
+    frames = [
+        group.group_by(keys).agg(pl.selectors.by_name(own).mean()).sort(keys).collect()
+        for group, own in zip(groups, features, strict=True)
+    ]
+    places = frames[0].select(dimensions).unique(maintain_order=True).rows() if dimensions else [()]
+    series = [
+        Series(
+            name, tuple(sorted((key, value) for key, value in zip(dimensions, place, strict=True) if value))
+        )
+        for place in places
+    ]
+    runs = (
+        frames[0].select(pl.struct(dimensions).rle_id()).to_series().to_numpy()
+        if dimensions
+        else np.zeros(frames[0].height, dtype=np.int64)
+    )
+    numbers = np.argsort(sorted(range(len(series)), key=series.__getitem__))[runs]
+    order = numbers.argsort(kind="stable")
+    numbers, time = numbers[order], frames[0][TIME].to_physical().to_numpy()[order]
+    values = np.hstack([frame.drop(keys).to_numpy().reshape(len(order), -1) for frame in frames]).astype(
+        np.float64, copy=False
+    )[order]
+
+    steps = np.diff(time, prepend=time[0])
+    is_first = np.diff(numbers, prepend=-1) > 0
+    usual = [
+        window or np.median(own[1:] if len(own) > 1 else 0)
+        for own in np.split(steps, np.flatnonzero(is_first)[1:])
+    ]
+    starts = is_first | (steps > 1.5 * np.array(usual)[numbers])
+    names = tuple(feature for own in features for feature in own)
+    return Telemetry(
+        tuple(sorted(series)),
+        names,
+        numbers,
+        time,
+        values,
+        starts,
+        np.zeros_like(starts),
+        np.zeros_like(numbers),
+    )

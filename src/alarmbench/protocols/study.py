@@ -1,0 +1,209 @@
+"""A whole benchmark: every detector on every data set, at the primary window and its neighbours."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+
+import numpy as np
+
+from alarmbench.datasets.bundle import Bundle
+from alarmbench.detectors.catalog import REFERENCES, SUPERVISED
+from alarmbench.detectors.spec import Spec
+from alarmbench.model.dataset import size_of
+from alarmbench.model.errors import refusal
+from alarmbench.model.settings import Settings
+from alarmbench.model.time import SECOND
+from alarmbench.model.words import duration, listing, percent, plural, quoted
+from alarmbench.protocols import conclusions
+from alarmbench.protocols.assembly import Run, jobs_of, run_of
+from alarmbench.protocols.cache import versions
+from alarmbench.protocols.episodes import FITTED_SHARE, FitPer, Stage, stage_of
+from alarmbench.protocols.runner import Progress, Running, run_all
+from alarmbench.scoring.bench_results import Bench, DetectorRecord
+from alarmbench.scoring.engine import Evaluation
+from alarmbench.scoring.findings.catalog import ranked
+
+_THRESHOLDS = (
+    "Detectors were fitted, and features scaled, "
+    f"on the first {percent(FITTED_SHARE)} of each series' baseline; percentiles come from the rest."
+)
+_PARTITION = (
+    "No detector was fitted on an evaluated window, but the supervised one on other folds. "
+    "Folds are whole episodes, and each is tuned on the others."
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    specs: list[Spec]
+    settings: Settings
+    signals: tuple[str, ...] = ()
+    neighbours: tuple[int, ...] | None = None  # None for the usual ones
+    fit_per: FitPer | None = None
+    seed: int = 0
+
+    @property
+    def candidates(self) -> list[str]:
+        return [spec.name for spec in self.specs if _role(spec) == "candidate"]
+
+    @property
+    def tunes_parameters(self) -> bool:
+        return any(spec.search for spec in self.specs)
+
+    @property
+    def tunes_threshold(self) -> bool:
+        return self.settings.threshold is not None and self.settings.threshold.kind == "best-f1"
+
+
+@dataclass(frozen=True)
+class Benchmarked:
+    evaluation: Evaluation
+    run: Run  # at the primary size
+
+
+def _role(spec: Spec) -> str:
+    return "supervised" if spec.use == SUPERVISED else "reference" if spec.use in REFERENCES else "candidate"
+
+
+def run_study(
+    bundles: Sequence[Bundle], plan: Plan, running: Running, progress: Progress
+) -> list[Benchmarked]:
+    held = sorted({name for bundle in bundles for name in bundle.manifest.signals})
+    if unknown := [name for name in plan.signals if name not in held]:
+        raise refusal(
+            "--signal",
+            f"no data set has the signal {quoted(unknown[0])}",
+            f"Choose among {listing(held, 12)}",
+        )
+    if plan.tunes_parameters and plan.tunes_threshold:
+        cause = "the other folds' settings were chosen with a fold's labels, so they cannot set its threshold"
+        raise refusal("--threshold best-f1", cause, "Use a percentile, or search no parameters")
+    stages = [list(_stages(bundle, plan)) for bundle in bundles]
+    outcomes = iter(
+        run_all(
+            [job for own in stages for stage in own for job in jobs_of(stage, plan.specs, plan.seed)],
+            running,
+            progress,
+        )
+    )
+    return [_benchmarked([run_of(stage, plan.specs, outcomes) for stage in own], plan) for own in stages]
+
+
+def _stages(bundle: Bundle, plan: Plan) -> Iterator[Stage]:
+    """The primary one comes first."""
+    manifest, settings = bundle.manifest, plan.settings
+    signals = [name for name in sorted(manifest.signals) if name in (plan.signals or manifest.signals)]
+    tunes = plan.tunes_parameters or plan.tunes_threshold
+    window = settings.window or (size_of(manifest.primary_size) if manifest.primary_size else None)
+    primary = stage_of(bundle, signals, replace(settings, window=window), plan.fit_per, tunes=tunes)
+    if not primary.telemetry:
+        causes = (
+            listing([f"on {name} {reason}" for name, reason in primary.unusable.items()])
+            or "it has none of the chosen signals"
+        )
+        raise refusal(
+            str(bundle.folder),
+            f"no detector can be fitted: {causes}",
+            "Give it a longer baseline with alarmbench dataset merge --baseline",
+        )
+    yield primary
+    for size in _neighbours(primary) if plan.neighbours is None else plan.neighbours:
+        if size != window:
+            yield stage_of(
+                bundle, list(primary.telemetry), replace(settings, window=size), plan.fit_per, tunes=tunes
+            )
+
+
+def _neighbours(stage: Stage) -> list[int]:
+    """The data set's other sizes; else twice the window, and half of it if the records are that dense."""
+    manifest, window = stage.bundle.manifest, stage.settings.window
+    if others := [size for size in map(size_of, manifest.sizes) if size != window]:
+        return others
+    if window is None:
+        return [
+            2 * int(median(np.median(np.diff(one.time)[~one.starts[1:]]) for one in stage.telemetry.values()))
+        ]
+    dense = (
+        manifest.signals[name].records.rows >= 2 * len(one.time) for name, one in stage.telemetry.items()
+    )
+    return [window // 2, 2 * window] if all(dense) else [2 * window]
+
+
+def _benchmarked(runs: list[Run], plan: Plan) -> Benchmarked:
+    primary, *others = runs
+    if not primary.outputs:
+        raise refusal(
+            str(primary.stage.bundle.folder),
+            f"every cell failed: {primary.cells[0].reason}",
+            "Check the workers",
+        )
+    reports = {
+        (run.stage.settings.window or 0) / SECOND: (
+            run,
+            run.evaluation(plan.specs).report if run.outputs else None,
+        )
+        for run in others
+    }
+    established = {
+        "threshold": _THRESHOLDS,
+        "partition": _PARTITION,
+        "replay": "The detectors were replayed over the data set's telemetry.",
+    }
+    if sizes := [duration(seconds) for seconds, (_, report) in reports.items() if report]:
+        established["window-rerun"] = f"The detectors were fitted and run again at {listing(sizes)}."
+    evaluation = primary.evaluation(plan.specs, established)
+    report = evaluation.report
+
+    changes = {
+        seconds: conclusions.changes_between(report, other, plan.candidates) if other else {}
+        for seconds, (_, other) in reports.items()
+    }
+    ran = {(cell.detector, cell.signal) for cell in primary.cells if cell.status == "done"}
+    reruns = [
+        conclusions.rerun_of(
+            seconds,
+            other,
+            changes[seconds],
+            [cell for cell in run.cells if cell.status != "done" and (cell.detector, cell.signal) in ran],
+        )
+        for seconds, (run, other) in reports.items()
+    ]
+    detectors = dict(report.detectors)
+    for spec in (spec for spec in plan.specs if spec.name in detectors):
+        cells = [
+            cell
+            for cell in primary.cells
+            if cell.detector == spec.name and cell.signal in primary.stage.telemetry
+        ]
+        added = conclusions.findings_on(spec.name, cells, changes, is_supervised=spec.use == SUPERVISED)
+        kept = (one for one in detectors[spec.name].findings if one.code != "window-unstable" or not sizes)
+        detectors[spec.name] = detectors[spec.name].model_copy(update={"findings": ranked([*kept, *added])})
+
+    bench = Bench(
+        protocol="episodes",
+        seed=plan.seed,
+        versions=versions(),
+        collected_by=primary.stage.bundle.manifest.collected_by,
+        detectors={
+            spec.name: DetectorRecord(
+                use=spec.use,
+                parameters={
+                    key: value if isinstance(value, str | int | float | None) else repr(value)
+                    for key, value in spec.parameters.items()
+                },
+                role=_role(spec),
+            )
+            for spec in plan.specs
+        },
+        cells=[cell for run in runs for cell in run.cells],
+        reruns=reruns,
+        failure_modes=list(conclusions.failure_modes(report, plan.candidates, reruns)),
+    )
+    failed = sum(cell.status == "failed" for cell in bench.cells)
+    update = {
+        "bench": bench,
+        "detectors": detectors,
+        "methods": [_THRESHOLDS, _PARTITION, *report.methods],
+        "conclusion": report.conclusion + f" {plural(failed, 'cell')} failed." * bool(failed),
+    }
+    return Benchmarked(replace(evaluation, report=report.model_copy(update=update)), primary)

@@ -1,0 +1,156 @@
+"""Tables of a benchmark run."""
+
+from collections.abc import Iterator
+
+from alarmbench.model.words import UNDEFINED, assignments, duration, figure, listing
+from alarmbench.report.tables import cells
+from alarmbench.report.tables.grid import Cell, Grid
+from alarmbench.scoring.bench_results import Bench, CellRecord
+from alarmbench.scoring.results import Dispersion
+from alarmbench.scoring.score_report import ScoreReport
+
+_MARKS = {"candidate": "", "reference": "reference", "supervised": "supervised"}
+Rows = list[list[str | Cell]]
+
+
+def _over_folds(spread: Dispersion) -> str:
+    return UNDEFINED if spread.std is None else f"{figure(spread.mean)} ± {spread.std:.2f}"
+
+
+def standings(report: ScoreReport, bench: Bench) -> Grid:
+    rows: Rows = []
+    cost = {(cell.detector, cell.signal): cell for cell in reversed(bench.cells)}
+    for signal in report.evaluated_set.signals:
+        ranked = (
+            {one.detector: one for one in report.ranking[signal].standings}
+            if report.ranking and signal in report.ranking
+            else {}
+        )
+        names = ranked or [name for name, one in report.detectors.items() if signal in one.signals]
+        for place, name in enumerate(names):
+            result, cell = report.detectors[name].signals[signal], cost[name, signal]
+            mark = _MARKS[bench.detectors[name].role] or ("not causal" if cell.causal is False else "")
+            figures: list[str | Cell] = [
+                cells.estimate(result.auc_roc),
+                _over_folds(result.dispersion["auc_roc"]),
+                cells.starred_f1(result),
+                _over_folds(result.dispersion["f1"]),
+            ]
+            ahead = f"{len(ranked[name].beats)}" if ranked else ""
+            rows.append(
+                [
+                    "" if place else signal,
+                    Cell(name, mark),
+                    *figures,
+                    ahead,
+                    f"{cell.fit_seconds:.2f}",
+                    f"{cell.score_seconds:.2f}",
+                ]
+            )
+    note = "Folds: mean ± deviation. Ahead of: how many detectors it leads by a real gap. * Not credited."
+    return Grid(
+        "Standings",
+        note,
+        ["Signal", "Detector", "AUC-ROC", "Folds", "F1", "Folds", "Ahead of", "Fit, s", "Score, s"],
+        rows,
+    )
+
+
+def remarks(bench: Bench) -> Grid:
+    """The cells that did not run, or did not run as asked."""
+    grouped: dict[tuple[str, str], list[CellRecord]] = {}
+    for cell in bench.cells:
+        if cell.reason:
+            grouped.setdefault((cell.status, cell.reason), []).append(cell)
+    rows: Rows = [
+        [
+            listing(list(dict.fromkeys(cell.detector for cell in own)), 3),
+            listing(list(dict.fromkeys(cell.signal for cell in own))),
+            listing(
+                list(
+                    dict.fromkeys(
+                        duration(cell.window_seconds) if cell.window_seconds else "rows" for cell in own
+                    )
+                )
+            ),
+            status,
+            reason,
+        ]
+        for (status, reason), own in grouped.items()
+    ]
+    return Grid("Cells with a remark", "", ["Detector", "Signal", "Window", "Status", "Reason"], rows)
+
+
+def rerun_lines(bench: Bench) -> list[str]:
+    words = {True: "the conclusions hold", False: "conclusions change", None: "nothing could be compared"}
+    return [
+        f"Run again at {duration(one.window_seconds)}, "
+        f"{words[one.conclusions_hold]}{': ' * bool(one.changes)}{listing(one.changes, 2)}."
+        for one in bench.reruns
+    ]
+
+
+def _pair(auc_roc: float | None, f1: float | None) -> Cell:
+    return Cell(figure(auc_roc), f"F1 {figure(f1)}")
+
+
+def _reruns(report: ScoreReport, bench: Bench) -> Grid:
+    rows: Rows = [
+        [
+            name,
+            signal,
+            _pair(result.auc_roc.value, result.f1.value),
+            *(
+                _pair(*(own.get(name, {}).get(signal) for own in (one.auc_roc, one.f1)))
+                for one in bench.reruns
+            ),
+        ]
+        for name, signal, result in cells.pairs(report)
+        if bench.reruns and bench.detectors[name].role != "reference"
+    ]
+    note = " ".join([*rerun_lines(bench), *dict.fromkeys(one.protocol for one in bench.reruns)])
+    return Grid(
+        "AUC-ROC at other windows",
+        note,
+        [*cells.WHO, "Primary", *(duration(one.window_seconds) for one in bench.reruns)],
+        rows,
+    )
+
+
+def _tuning(bench: Bench) -> Grid:
+    primary = [
+        cell for cell in bench.cells if cell.tuned and cell.window_seconds == bench.cells[0].window_seconds
+    ]
+    rows: Rows = [
+        [cell.detector, cell.signal, fold, assignments(chosen.items())]
+        for cell in primary
+        for fold, chosen in (cell.tuned or {}).items()
+    ]
+    return Grid(
+        "Tuned settings",
+        "Each fold's were chosen by AUC-ROC on the other folds.",
+        [*cells.WHO, "Fold", "Settings"],
+        rows,
+    )
+
+
+def grids(report: ScoreReport) -> Iterator[Grid]:
+    """Those that the report has."""
+    if bench := report.bench:
+        modes = Grid(
+            "Failure modes of the draft's Appendix A",
+            "",
+            ["Seen here"],
+            [[mode] for mode in bench.failure_modes],
+        )
+        yield from (
+            grid
+            for grid in (
+                modes,
+                standings(report, bench),
+                remarks(bench),
+                _reruns(report, bench),
+                _tuning(bench),
+            )
+            if grid.rows
+        )

@@ -1,0 +1,45 @@
+"""A benchmark's standings, and what went wrong in it."""
+
+from rich.console import Group, RenderableType
+
+from alarmbench.report import digest
+from alarmbench.report.tables import bench as tables
+from alarmbench.report.terminal.scores import finding_lines
+from alarmbench.report.terminal.widgets import table, text
+from alarmbench.scoring.comparison.transfer import StudyReport
+from alarmbench.scoring.conclusion import ONE_DATA_SET
+from alarmbench.scoring.score_report import ScoreReport
+
+
+def bench_summary(report: ScoreReport, most_findings: int = 4) -> RenderableType:
+    assert report.bench is not None
+    grid = tables.standings(report, report.bench)
+    parts: list[RenderableType] = [
+        text(report.conclusion, "bold"),
+        text(digest.scope(report), "dim"),
+        "",
+        table(grid.header, grid.rows),
+        text(grid.note, "dim"),
+        "",
+    ]
+    parts += [
+        text(f"{status} ", "red") + text(f"({who} on {signal}, {window}): {reason}.")
+        for who, signal, window, status, reason in tables.remarks(report.bench).rows
+    ]
+    parts += map(text, [*report.bench.failure_modes, *tables.rerun_lines(report.bench)])
+    return Group(
+        *parts,
+        *finding_lines(report, most_findings),
+        *([text(ONE_DATA_SET, "dim")] if most_findings else []),
+    )
+
+
+def study_summary(study: StudyReport) -> RenderableType:
+    parts: list[RenderableType] = [
+        text(study.conclusion, "bold"),
+        *map(text, study.transfer.reasons[1:5]),
+        text(" ".join(study.limits), "dim"),
+    ]
+    for name, report in study.datasets.items():
+        parts += ["", text(name, "bold cyan"), bench_summary(report, most_findings=0)]
+    return Group(*parts)

@@ -1,0 +1,152 @@
+"""Whether a ranking carries over from one data set to another (draft §5). No figure is pooled across them."""
+
+from collections.abc import Iterator, Mapping
+from itertools import permutations
+from typing import Literal
+
+from pydantic import Field
+
+from alarmbench._version import __version__
+from alarmbench.model.words import figure, listing, plural
+from alarmbench.scoring.conclusion import ONE_DATA_SET
+from alarmbench.scoring.result_base import Result
+from alarmbench.scoring.score_report import ScoreReport
+
+_CHANCE = 0.6
+
+
+class Transfer(Result):
+    verdict: Literal["transfers", "does-not-transfer", "inconclusive"]
+    reasons: list[str]
+
+
+class StudyReport(Result):
+    """A benchmark on several data sets."""
+
+    format_version: Literal[1] = 1
+    alarmbench_version: str
+    conclusion: str
+    transfer: Transfer
+    limits: list[str]
+    datasets: dict[str, ScoreReport] = Field(
+        description="Each is the report that the data set would get alone."
+    )
+
+
+def candidates_of(report: ScoreReport) -> list[str]:
+    return (
+        [
+            name
+            for name, one in report.bench.detectors.items()
+            if one.role == "candidate" and name in report.detectors
+        ]
+        if report.bench
+        else []
+    )
+
+
+def best_areas(report: ScoreReport) -> dict[str, float]:
+    """Each candidate's AUC-ROC on its best signal, the highest first."""
+    areas = {
+        name: [
+            one.auc_roc.value
+            for one in report.detectors[name].signals.values()
+            if one.auc_roc.value is not None
+        ]
+        for name in candidates_of(report)
+    }
+    return dict(sorted(((name, max(own)) for name, own in areas.items() if own), key=lambda pair: -pair[1]))
+
+
+def _leads(report: ScoreReport) -> set[tuple[str, str]]:
+    """A really beats B on some signal, and B beats A on none."""
+    names = candidates_of(report)
+    gaps = {
+        (one.detector, other)
+        for own in (report.ranking or {}).values()
+        for one in own.standings
+        for other in one.beats
+        if one.detector in names and other in names
+    }
+    return {pair for pair in gaps if pair[::-1] not in gaps}
+
+
+def _reversals(reports: Mapping[str, ScoreReport]) -> Iterator[str]:
+    leads, areas = (
+        {name: _leads(one) for name, one in reports.items()},
+        {name: best_areas(one) for name, one in reports.items()},
+    )
+    for here, there in permutations(reports, 2):
+        if here < there:
+            yield from (
+                f"{first} is really ahead of {second} on {here}, and really behind it on {there}."
+                for first, second in sorted(leads[here])
+                if (second, first) in leads[there]
+            )
+        best = next(iter(areas[here]), None)
+        if best and areas[here][best] > _CHANCE >= areas[there].get(best, 1):
+            yield (
+                f"{best} leads on {here} (AUC-ROC {figure(areas[here][best])}), "
+                f"and is near chance or worse on {there} ({figure(areas[there][best])})."
+            )
+
+
+def _transfer(reports: Mapping[str, ScoreReport]) -> Transfer:
+    if reversals := list(_reversals(reports)):
+        return Transfer(verdict="does-not-transfer", reasons=reversals)
+    leads = list(map(_leads, reports.values()))
+    shared, elsewhere = set.intersection(*leads), set.union(*leads)
+    reasons = [f"{first} is really ahead of {second} on every data set." for first, second in sorted(shared)]
+    if shared and shared == elsewhere:
+        return Transfer(verdict="transfers", reasons=reasons)
+    leaders = listing([f"{next(iter(best_areas(one)), 'none')} on {name}" for name, one in reports.items()])
+    unshown = (
+        f"Only some data sets show {plural(len(elsewhere - shared), 'real gap')}, and none is reversed."
+        if elsewhere
+        else "No gap between the detectors is real on any data set."
+    )
+    return Transfer(
+        verdict="inconclusive", reasons=[unshown, *reasons, f"The highest AUC-ROC is that of {leaders}."]
+    )
+
+
+def study_of(reports: Mapping[str, ScoreReport]) -> StudyReport:
+    transfer = _transfer(reports)
+    lead = {
+        "transfers": "The ranking transfers",
+        "does-not-transfer": "The ranking does not transfer",
+        "inconclusive": "It cannot be told whether the ranking transfers",
+    }[transfer.verdict]
+    teams = {
+        one.bench.collected_by.strip().casefold()
+        for one in reports.values()
+        if one.bench and one.bench.collected_by
+    }
+    scope = (
+        f"The data sets come from {len(teams)} teams. The claims still hold for their faults only."
+        if len(teams) > 1
+        else "The data sets are not known to come from more than one team, "
+        "so the claims stop at that team's systems and pipeline."
+    )
+    limits = [scope, "Each data set is ranked alone. No figure is pooled across them."]
+    backed = {name: _backed(one, scope, has_two_teams=len(teams) > 1) for name, one in reports.items()}
+    return StudyReport(
+        alarmbench_version=__version__,
+        conclusion=f"{lead} between {listing(list(reports))}. {transfer.reasons[0]}",
+        transfer=transfer,
+        limits=limits,
+        datasets=backed,
+    )
+
+
+def _backed(report: ScoreReport, scope: str, *, has_two_teams: bool) -> ScoreReport:
+    outcome = {
+        "status": "met" if has_two_teams else "unmet",
+        "evidence": scope,
+        "remedy": None if has_two_teams else "Add a data set from another team.",
+    }
+    rows = [
+        row.model_copy(update=outcome) if row.id == "second-dataset" else row for row in report.conformance
+    ]
+    limits = [scope if limit == ONE_DATA_SET else limit for limit in report.limits]
+    return report.model_copy(update={"conformance": rows, "limits": limits})

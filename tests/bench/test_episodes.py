@@ -1,0 +1,192 @@
+import inspect
+import json
+import shutil
+from pathlib import Path
+
+import jsonschema
+import numpy as np
+import polars as pl
+import pytest
+from builders import refused, run, run_json
+from shop import BASELINE, RUN, bench, cells, codes, results, write_shop
+
+import alarmbench
+from alarmbench.cli import main
+
+ROOT = Path(__file__).parents[2]
+
+
+def schema(name):
+    return json.loads((ROOT / f"schemas/{name}.schema.json").read_text())
+
+
+def test_the_kept_scores_give_the_same_figures_through_score(shop, tmp_path):
+    bench(shop, "zscore").write(tmp_path)
+    report, manifest = (json.loads((tmp_path / name).read_text()) for name in ("report.json", "run.json"))
+    jsonschema.validate(report, schema("report"))
+    assert list(report["detectors"]) == ["zscore", "flag-everything", "random"]
+    assert results(report)["flag-everything"]["recall"]["value"] == 1
+    assert results(report)["zscore"]["auc_roc"]["value"] > 0.99
+    again = alarmbench.score({"zscore": tmp_path / manifest["scores"]["zscore"]}, shop).to_dict()
+    assert results(again)["zscore"] == results(report)["zscore"]
+
+
+def test_scaling_and_threshold_come_from_separate_parts_of_the_baseline(shop):
+    held_out = []
+    for _, rows in pl.read_csv(shop.with_suffix(".csv")).group_by("host"):
+        baseline = rows.select("cpu", "load").to_numpy()[: -RUN * 6]
+        fitted, rest = np.split(baseline, [len(baseline) * 7 // 10])
+        held_out += np.abs((rest - fitted.mean(axis=0)) / fitted.std(axis=0)).max(axis=1).tolist()
+    result = results(bench(shop, "zscore").to_dict())["zscore"]
+    assert result["threshold_selection"]["reference_windows"] == len(held_out)
+    assert result["threshold"] == pytest.approx(np.percentile(held_out, 99), rel=1e-4)
+
+
+def test_no_stretch_crosses_a_gap_or_a_series(shop):
+    class Probe:
+        def fit(self, stretches):
+            assert [len(one) for one in stretches] == [280, 100, 173]
+
+        def score(self, stretches):
+            assert all((np.diff(one.time) == np.timedelta64(1, "m")).all() for one in stretches)
+            return [one.values[:, 0] for one in stretches]
+
+    assert cells(bench(shop, Probe).to_dict())["Probe"]["status"] == "done"
+
+
+@pytest.mark.parametrize(
+    "change", [{"first_onset": 5}, {"wrecked": range(BASELINE, BASELINE + 100)}], ids=["labels", "values"]
+)
+def test_a_test_fold_changes_nothing_that_is_fitted_or_tuned_for_it(tmp_path, change):
+    search = {"use": "cusum", "search": {"memory": [1, 3, 10, 30], "drift": [0.1, 2.0]}}
+    seen = []
+    for name, options in (("clean", {}), ("changed", change)):
+        folder = write_shop(tmp_path / name, lift=1.5, **options)
+        tuned = bench(folder, [search, "random-forest"])
+        tuned.write(tmp_path / f"{name}-out")
+        thresholded = results(bench(folder, "cusum", threshold="best-f1").to_dict())["cusum"]
+        seen.append(
+            (
+                list(cells(tuned.to_dict())["cusum"]["tuned"].values()),
+                thresholded["threshold_selection"]["per_fold"],
+            )
+        )
+    (settings, thresholds), (settings_after, thresholds_after) = seen
+    assert (settings[0], thresholds[0]) == (settings_after[0], thresholds_after[0])
+    assert (settings, thresholds) != (settings_after, thresholds_after), "the other folds should notice"
+
+    # The end of the first fold keeps its values, so equal scores there mean an equal forest.
+    scores = [
+        pl.read_parquet(next((tmp_path / f"{name}-out/scores").glob("*forest*"))).filter(host="a")["score"]
+        for name in ("clean", "changed")
+    ]
+    untouched = slice(120 + 100, 120 + 110)
+    assert scores[0][untouched].to_list() == scores[1][untouched].to_list()
+    assert scores[0].to_list() != scores[1].to_list()
+
+
+def test_a_search_and_a_tuned_threshold_do_not_combine(shop):
+    with pytest.raises(alarmbench.InputError, match="best-f1"):
+        bench(shop, "cusum", tune=True, threshold="best-f1")
+
+
+def test_the_report_points_out_the_failure_modes(shop):
+    class Inverted:
+        def fit(self, stretches):
+            pass
+
+        def score(self, stretches):
+            return [(one.values[0] - one.values).sum(axis=1) for one in stretches]
+
+    class Centred(Inverted):
+        def score(self, stretches):
+            return [one.values[:, 0] - one.values[:, 0].mean() for one in stretches]
+
+    class Brittle(Inverted):
+        def score(self, stretches):
+            sign = -1 if np.diff(stretches[0].time)[0] == np.timedelta64(1, "m") else 1
+            return [sign * scores for scores in super().score(stretches)]
+
+    report = bench(shop, ["zscore", Inverted, Centred, Brittle, "random-forest"], neighbours=True).to_dict()
+    floor, inverted, window = report["bench"]["failure_modes"]
+    assert floor.endswith("for Inverted on m.")
+    assert inverted == "The score is inverted for Inverted on m."
+    assert window == "Conclusions change with the window: at 2 min."
+    flagged = {
+        code: [name for name in report["detectors"] if code in codes(report, name)]
+        for code in ("not-causal", "supervised", "window-unstable")
+    }
+    assert flagged == {
+        "not-causal": ["Centred"],
+        "supervised": ["random-forest"],
+        "window-unstable": ["Brittle"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("lift", "team", "verdict", "status"),
+    [(6, "another", "transfers", "met"), (-6, "one", "does-not-transfer", "unmet")],
+)
+def test_several_data_sets_are_ranked_apart(tmp_path, lift, team, verdict, status):
+    first = write_shop(tmp_path / "first", "--collected-by", "one")
+    second = write_shop(tmp_path / "second", "--collected-by", team, lift=lift, seed=1)
+    rules = {"high": "static-threshold", "low": "static-threshold(below=True)"}
+    study = bench([first, second], rules, fit_per="series")
+    study.write(tmp_path / "out")
+    report = study.to_dict()
+    jsonschema.validate(report, schema("study-report"))
+    assert report["transfer"]["verdict"] == verdict
+    assert results(report["datasets"]["first"]) == results(bench(first, rules, fit_per="series").to_dict())
+    rows = {row["id"]: row["status"] for row in report["datasets"]["second"]["conformance"]}
+    assert rows["second-dataset"] == status
+    assert (tmp_path / "out/second/report.html").exists()
+
+
+def test_the_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples/detectors", tmp_path / "examples"))
+    report = run_json("bench", "bench.toml", "--no-cache")
+    areas = {name: one["signals"]["traces"]["auc_roc"]["value"] for name, one in report["detectors"].items()}
+    assert len(areas) == 7
+    assert {name for name, area in areas.items() if area < 0.8} == {"flag-everything", "random"}
+
+
+def test_an_entry_point_names_a_detector(shop, save, tmp_path, monkeypatch):
+    save("site/mine-1.dist-info/METADATA", "Name: mine\nVersion: 1\n")
+    save("site/mine-1.dist-info/entry_points.txt", "[alarmbench.detectors]\nmine = distance:Distance\n")
+    shutil.copy(ROOT / "examples/detectors/distance.py", tmp_path / "site")
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    assert "mine" in run("bench", shop, "--detector", "mine", "--no-cache", "--workers", 1).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--detector", "zscroe"], "Use zscore"),
+        (["--detector", "cusum(3)"], "cannot be read"),
+        (["--detector", "absent.py:Mine"], "cannot be found"),
+        (["--detector", "command:no-such-program"], "names no program"),
+        (["--detector", "zscore", "--detector", "zscore"], "Name them"),
+        (["--signal", "logs"], "Choose among m"),
+        (["--window", "2h"], "no detector can be fitted"),
+    ],
+)
+def test_bad_requests_are_refused(shop, arguments, message):
+    assert message in refused("bench", shop, "--no-cache", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("datasets = [", "not valid TOML"),
+        ("detector = 'x'", "Use detectors"),
+        ("seed = 'x'", "seed"),
+        ("seed = 1", "no data set"),
+    ],
+)
+def test_bad_plans_are_refused(save, content, message):
+    assert message in refused("bench", save("plan.toml", content))
+
+
+def test_the_command_and_the_function_take_the_same_options():
+    options = {parameter.name for parameter in main.commands["bench"].params} - {"out", "as_json", "no_cache"}
+    assert options == set(inspect.signature(alarmbench.bench).parameters) - {"progress"}

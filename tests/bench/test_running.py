@@ -1,0 +1,145 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import psutil
+from servers import free_port
+from shop import bench, cells, codes, results, write_shop
+
+MINE = """
+import os, time
+from pathlib import Path
+
+class Plain:
+    def fit(self, stretches): pass
+    def score(self, stretches): return [one.values[:, 0] for one in stretches]
+
+class Raises(Plain):
+    def fit(self, stretches): raise KeyError("oops")
+
+class Dies(Plain):
+    def fit(self, stretches): os._exit(7)
+
+class Short(Plain):
+    def score(self, stretches): return [one.values[1:, 0] for one in stretches]
+
+class Writes(Plain):
+    def fit(self, stretches): stretches[0].values[0] = 0
+
+class Waits(Plain):
+    def fit(self, stretches):
+        mark = Path(__file__).with_name("mark")
+        if not mark.exists():
+            mark.write_text(f"{os.getppid()} {os.getpid()}")
+            time.sleep(600)
+"""
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
+def marked(path):
+    """The numbers of the processes that a detector wrote down."""
+    return list(map(int, until(lambda: path.exists() and path.read_text()).split()))
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_bad_detector_fails_its_own_cell(shop, save):
+    mine = save("mine.py", MINE)
+    bad = [f"{mine}:{name}" for name in ("Raises", "Dies", "Short", "Writes")]
+    made = bench(shop, [*bad, "exits=command:false", "zscore"])
+    report = made.to_dict()
+    reasons = {name: cell["reason"] for name, cell in cells(report).items() if cell["status"] == "failed"}
+    expected = {
+        "Raises": "oops",
+        "Dies": "status 7",
+        "Short": "shape",
+        "Writes": "read-only",
+        "exits": "with 1",
+    }
+    assert reasons.keys() == expected.keys()
+    assert all(part in reasons[name] for name, part in expected.items())
+    assert list(report["detectors"]) == ["zscore", "flag-everything", "random"]
+    assert report["conclusion"].endswith("5 cells failed.")
+    assert "oops" in str(made)
+
+
+def test_a_hanging_command_is_ended_with_its_children(shop, save, tmp_path):
+    script = save("hang.sh", f"sleep 600 & echo $! > {tmp_path / 'mark'}; wait")
+    report = bench(shop, [f"command:sh {script}", "zscore"], time_limit="8s").to_dict()
+    assert "time limit" in cells(report)["hang"]["reason"]
+    assert cells(report)["zscore"]["status"] == "done"
+    assert until(lambda: has_ended(*marked(tmp_path / "mark")))
+
+
+def test_a_detector_that_fails_on_one_signal_keeps_the_others():
+    report = bench("demo", "cpu=static-threshold(feature='cpu')").to_dict()
+    assert list(report["detectors"]["cpu"]["signals"]) == ["metrics"]
+    assert "cell-failed" in codes(report, "cpu")
+
+
+def test_only_what_changed_is_computed_again(shop, save, tmp_path):
+    def computed(detectors, folder=shop, **options):
+        report = bench(folder, detectors, cache=tmp_path / "cache", **options).to_dict()
+        return {name for name, cell in cells(report).items() if not cell["cached"]}
+
+    mine, references = f"{save('mine.py', MINE)}:Plain", {"flag-everything", "random"}
+    assert computed(["zscore", mine]) == {"zscore", "Plain", *references}
+    assert computed(["zscore", mine, "cusum"]) == {"cusum"}
+    save("mine.py", MINE.replace("[:, 0]", "[:, 1]"))
+    assert computed(["zscore", mine, "cusum=cusum(memory=3)"]) == {"Plain", "cusum"}
+    assert computed("zscore", seed=1) == {"zscore", *references}
+    assert computed("zscore", write_shop(tmp_path / "other", seed=1)) == {"zscore", *references}
+    for path in (tmp_path / "cache").iterdir():
+        path.write_bytes(path.read_bytes()[:99])
+    assert computed("zscore") == {"zscore", *references}
+
+
+def test_a_killed_run_leaves_no_process_and_resumes(shop, save, tmp_path):
+    mine, cache = save("mine.py", MINE), tmp_path / "cache"
+    detectors = [f"{mine}:Plain", f"{mine}:Waits"]
+    command = [sys.executable, "-m", "alarmbench", "bench", shop, "--cache", cache, "--workers", "1"]
+    command += ["--neighbour", "none", *(f"--detector={one}" for one in detectors)]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        _, worker = marked(tmp_path / "mark")
+        until(lambda: list(cache.glob("*.npz")))
+        process.kill()
+    assert until(lambda: has_ended(worker))
+    after = cells(bench(shop, detectors, cache=cache).to_dict())
+    assert (after["Plain"]["cached"], after["Waits"]["cached"]) == (True, False)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_figures(shop, save, tmp_path):
+    port, mine = free_port(), save("mine.py", MINE)
+    address, detectors = f"tcp://127.0.0.1:{port}", [f"{mine}:Waits", "zscore", "cusum", "isolation-forest"]
+    on_loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    worker = ["worker", address, "--no-nanny", "--nthreads", "1", "--local-directory", tmp_path]
+    with ThreadPoolExecutor() as threads, ExitStack() as stack:
+        started = []
+        for arguments in (["scheduler", "--port", str(port)], worker, worker):
+            command = [sys.executable, "-m", "dask", *arguments, *on_loopback]
+            started.append(stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL)))
+            stack.callback(started[-1].kill)
+        running = threads.submit(bench, shop, detectors, scheduler=address)
+        busy, _ = marked(tmp_path / "mark")
+        assert busy in [process.pid for process in started[1:]]
+        os.kill(busy, signal.SIGKILL)
+        report = running.result(timeout=180).to_dict()
+    assert len(report["detectors"]) == 6
+    assert report["detectors"] == bench(shop, detectors).to_dict()["detectors"]
+    assert results(report)["zscore"]["auc_roc"]["value"] > 0.99
