@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -209,7 +210,7 @@ def test_ibm_with_its_real_windows_on_generated_telemetry(shared, imported, save
         names[4],
     ]
 
-    folder = imported("ibm", tmp_path / "ibm", "--window", "1h")
+    folder = imported("ibm", *sorted((tmp_path / "ibm").iterdir()), "--window", "1h")
     groups = manifest(folder)["signals"]["metrics"]["windows"]["3600s"]["files"]
     assert [pl.read_parquet(folder / name).row(0)[1:] for (name,) in groups] == [
         (5.5, 6.5),
@@ -222,7 +223,7 @@ def test_ibm_with_its_real_windows_on_generated_telemetry(shared, imported, save
 
 
 @pytest.mark.parametrize("case", ["RE2-OB/front-end_cpu/3", "re2ob_front-end_cpu_3"])
-def test_rcaeval_in_both_layouts_with_its_three_units_of_time(imported, save, tmp_path, case):
+def test_rcaeval_in_both_layouts_with_its_three_units_of_time(imported, save, tmp_path, monkeypatch, case):
     seconds, cpu = list(range(ZERO, ZERO + 120)), [1.0] * 60 + [9.0] * 60
     save(f"rca/{case}/inject_time.txt", f"{ZERO + 60}\n")
     logs = pl.DataFrame(
@@ -263,7 +264,8 @@ def test_rcaeval_in_both_layouts_with_its_three_units_of_time(imported, save, tm
         )
         logs.write_parquet(tmp_path / f"rca/{case}/logs.parquet")
         spans.write_parquet(tmp_path / f"rca/{case}/traces.parquet")
-    folder = imported("rcaeval", tmp_path / "rca", "--window", "1m")
+    monkeypatch.chdir(tmp_path / "rca" / case)
+    folder = imported("rcaeval", ".", "--window", "1m")
     metrics = stored(folder, "metrics")
     assert (
         metrics.filter(service="front-end")["cpu"].to_list(),
@@ -281,3 +283,35 @@ def test_rcaeval_in_both_layouts_with_its_three_units_of_time(imported, save, tm
         3,
     )
     assert "until its recording ends" in manifest(folder)["assumptions"][0]
+
+
+@pytest.mark.parametrize(
+    ("inside", "arguments", "series"),
+    [
+        ("microsoft/data/middle-tier-api-dependency-latency", ("microsoft", "outbound-01.csv"), 1),
+        ("nab/labels", ("nab", "combined_windows.json"), 58),
+        ("nab/data/realTraffic", ("nab", ".", "../../labels"), 7),
+        ("cisco/11/Dataset", ("cisco", "."), None),
+    ],
+)
+def test_a_relative_source_reads_as_its_absolute_path(
+    shared, imported, monkeypatch, inside, arguments, series
+):
+    monkeypatch.chdir(shared / "data" / inside)
+    name, *sources = arguments
+    relative = manifest(imported(*arguments))
+    assert relative == manifest(imported(name, *(Path(source).resolve() for source in sources)))
+    assert series is None or relative["signals"]["metrics"]["series"] == series
+
+
+def test_a_part_of_nab_says_what_it_lacks(shared, imported):
+    folder = imported("nab", shared / "data/nab/data/realTraffic", shared / "data/nab/labels")
+    check = run_json("dataset", "check", folder)
+    assert (check["events"], list(check["rows_skipped"].values())) == (14, [116 - 14])
+    assert "lacks 51 series" in " ".join(manifest(folder)["preprocessing"])
+
+
+def test_runs_that_lie_packed_beside_the_imported_one_are_named(shared, tmp_path):
+    warning = run("dataset", "import", "cisco", shared / "data/cisco/12", "--out", tmp_path / "set").stderr
+    assert "from 4 files" in warning
+    assert warning.count(".tar.gz") == 4

@@ -436,3 +436,12 @@ def test_an_interrupted_import_leaves_no_data_set(save, tmp_path, stop):
     assert process.returncode
     assert sorted(os.listdir(tmp_path))[stop == signal.SIGKILL :] == ["a.jsonl"]  # noqa: PTH208
     assert not list(tmp_path.rglob("manifest.json"))
+
+
+@pytest.mark.parametrize("source", ["in", "in.zip"])
+def test_files_of_a_source_that_are_not_read_are_named(save, tmp_path, source):
+    for name in ("otel.json", "otel.json.1", "old/b.json.zst", ".hidden"):
+        save(f"in/{name}", otlp("Logs", [{"timeUnixNano": nanos(1)}]))
+    shutil.make_archive(tmp_path / "in", "zip", tmp_path / "in")
+    warning = run("dataset", "import", "otlp", tmp_path / source, "--out", tmp_path / "set").stderr
+    assert "from 2 files: old/b.json.zst and otel.json.1." in warning.replace("in.zip/", "")

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from alarmbench.datasets.importers.cisco_schedule import BASELINE, read_links, read_schedule
-from alarmbench.datasets.importers.columns import files_in, numbers, one_of, texts, times
+from alarmbench.datasets.importers.columns import files_named, numbers, one_of, texts, times
 from alarmbench.datasets.importers.points import Streams
 from alarmbench.datasets.importers.services import components
 from alarmbench.datasets.intake import Imported, Intake, Request
@@ -63,7 +63,7 @@ _COLLECTIONS = {
 
 
 def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
-    schedules = files_in(sources, r"/events\.csv(\.gz)?$", "events.csv; give one run's folder or archive")
+    schedules = files_named(sources, r"/events\.csv(\.gz)?$", "events.csv; give one run's folder or archive")
     if len(schedules) > 1:
         raise refusal(
             listing([str(path) for path in schedules]),
@@ -75,13 +75,13 @@ def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
     for path in intake.each(
         [
             path
-            for path in files_in([run], rf"{_TABLES}|/yang_models/[^/]+\.zip$", "telemetry")
+            for path in files_named([run], rf"{_TABLES}|/yang_models/[^/]+\.zip$", "telemetry")
             if path != schedules[0]
         ]
     ):
         if is_archive(path):
             with intake.unpacked(path) as folder:
-                for member in files_in([folder], _TABLES, "CSV file"):
+                for member in files_named([folder], _TABLES, "CSV file"):
                     _add(member, request, intake, streams, nodes)
         else:
             _add(path, request, intake, streams, nodes)

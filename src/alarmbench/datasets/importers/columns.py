@@ -16,22 +16,25 @@ from alarmbench.model.errors import refusal
 from alarmbench.model.words import listing, quoted
 
 
-def files_in(sources: Sequence[Path], pattern: str, wanted: str) -> list[Path]:
-    """Files given by name, and those in the folders whose path matches. Hidden ones are passed over."""
+def visible_files(source: Path) -> list[Path]:
+    """A file itself, or those in a folder that are not hidden."""
+    if source.is_file():
+        return [source]
+    return sorted(
+        path
+        for path in source.rglob("*")
+        if path.is_file()
+        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(source).parts)
+    )
+
+
+def files_in(sources: Sequence[Path], pattern: str, wanted: str, *, any_name: bool = True) -> list[Path]:
+    """Those whose path matches. With `any_name`, a file that was given by name need not."""
     found: dict[Path, Path] = {}
     for source in sources:
-        inside = (
-            path
-            for path in source.rglob("*")
-            if path.is_file()
-            and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(source).parts)
-        )
-        for path in (
-            [source]
-            if source.is_file()
-            else sorted(path for path in inside if re.search(pattern, path.as_posix(), re.IGNORECASE))
-        ):
-            found.setdefault(path.resolve(), path)
+        for path in visible_files(source):
+            if (any_name and path == source) or re.search(pattern, path.as_posix(), re.IGNORECASE):
+                found.setdefault(path.resolve(), path)
     if not found:
         raise refusal(
             listing([str(source) for source in sources]),
@@ -39,6 +42,18 @@ def files_in(sources: Sequence[Path], pattern: str, wanted: str) -> list[Path]:
             "Check the format and the path",
         )
     return list(found.values())
+
+
+def files_named(sources: Sequence[Path], pattern: str, wanted: str) -> list[Path]:
+    """For a format with several kinds of file, which only their names tell apart."""
+    return files_in(sources, pattern, wanted, any_name=False)
+
+
+def file_named(sources: Sequence[Path], pattern: str, wanted: str) -> Path:
+    first, *others = found = files_named(sources, pattern, wanted)
+    if others:
+        raise refusal(listing(found), f"each could be {wanted}", "Give only one")
+    return first
 
 
 def one_of(table: Table, *names: str) -> str:

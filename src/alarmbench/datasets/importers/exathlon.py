@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from alarmbench.datasets.importers import labels
-from alarmbench.datasets.importers.columns import files_in, numbers, one_of, texts, times
+from alarmbench.datasets.importers.columns import files_named, numbers, one_of, texts, times
 from alarmbench.datasets.importers.nab import LAYOUT
 from alarmbench.datasets.intake import Imported, Intake, Request
 from alarmbench.formats.archives import is_archive
@@ -25,12 +25,12 @@ _ABSENT = -1
 
 
 def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
-    truth_file = files_in(sources, r"/ground_truth\.(zip|csv)$", "ground_truth.zip")[0]
+    truth_file = files_named(sources, r"/ground_truth\.(zip|csv)$", "ground_truth.zip")[0]
     events = _events(list(_tables(truth_file, "trace_name", intake)), request, intake)
     # The publisher's script leaves each unpacked trace beside its archive.
     traces = {
         path.name.partition(".")[0]: path
-        for path in reversed(files_in(sources, _TRACE, "trace such as app1/1_0_100000_15.zip"))
+        for path in reversed(files_named(sources, _TRACE, "trace such as app1/1_0_100000_15.zip"))
     }
     for path in intake.each(sorted(traces.values())):
         place = _place(path.name.partition(".")[0])
@@ -88,7 +88,7 @@ def _tables(path: Path, mark: str, intake: Intake) -> Iterator[Table]:
         yield from intake.tables(path, [mark])
         return
     with intake.unpacked(path) as folder:
-        for member in files_in([folder], r"\.csv$", "CSV file"):
+        for member in files_named([folder], r"\.csv$", "CSV file"):
             yield from intake.tables(member, [mark])
 
 

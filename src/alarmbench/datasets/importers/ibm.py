@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from alarmbench.datasets.importers import labels
-from alarmbench.datasets.importers.columns import feature_name, files_in, one_of, texts, times
+from alarmbench.datasets.importers.columns import feature_name, file_named, one_of, texts, times
 from alarmbench.datasets.intake import Imported, Intake, Request
 from alarmbench.formats.table import damaged
 from alarmbench.formats.times import parse_times
@@ -24,8 +24,8 @@ _RECORDS = {"1": "issue tracker", "2": "instant messenger", "3": "test log"}
 
 
 def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
-    events = _events(files_in(sources, r"/anomaly_windows\.csv$", "anomaly_windows.csv")[0], request, intake)
-    path = files_in(sources, r"/pivoted_data[^/]*\.parquet$", "pivoted_data_all.parquet")[0]
+    events = _events(file_named(sources, r"/anomaly_windows\.csv$", "anomaly_windows.csv"), request, intake)
+    path = file_named(sources, r"/pivoted_data[^/]*\.parquet$", "pivoted_data_all.parquet")
     try:
         kept, total = _copy(path, request, intake)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:

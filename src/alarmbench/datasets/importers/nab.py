@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from alarmbench.datasets.importers import labels
-from alarmbench.datasets.importers.columns import files_in, numbers, times
+from alarmbench.datasets.importers.columns import file_named, files_named, numbers, times
 from alarmbench.datasets.intake import Imported, Intake, Request
 from alarmbench.datasets.published import published_version
 from alarmbench.datasets.tables import ends_of
@@ -16,9 +16,10 @@ from alarmbench.formats.nab import label_windows
 from alarmbench.model.dataset import Description, Layout
 from alarmbench.model.errors import refusal
 from alarmbench.model.truth import Symptom
-from alarmbench.model.words import quoted
+from alarmbench.model.words import plural, quoted
 
 LAYOUT = Layout(kind="rows", dimensions=("series", "subgroup"))
+_SERIES = r"/data/[^/]+/[^/]+\.csv(\.gz)?$"
 _LABELS = r"/combined_windows\.json$"
 
 
@@ -27,9 +28,11 @@ def place_of(path: Path) -> dict[str, str]:
 
 
 def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
-    label_file = files_in(sources, _LABELS, "labels/combined_windows.json")[0]
+    label_file = file_named(sources, _LABELS, "labels/combined_windows.json")
     windows = label_windows(Document.of(label_file), request.reading)
-    files = files_in([label_file.parents[1]], r"/data/[^/]+/[^/]+\.csv(\.gz)?$", "data/GROUP/NAME.csv")
+    # The labels alone stand for the copy that they lie in.
+    folders = [one for one in sources if one not in (label_file, label_file.parent)]
+    files = files_named(folders or [label_file.parent.parent], _SERIES, "data/GROUP/NAME.csv")
     for path in intake.each(files):
         for table in intake.tables(path, ["timestamp"]):
             rows = numbers(table, {"value": "value"}).select(
@@ -55,11 +58,15 @@ def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
         ]
         events += labels.numbered(name, own)
         baseline += labels.lead_in(place, time, own)
+    dropped = sum(map(len, windows.values()))
+    intake.count(label_file, len(events) + dropped, {"an event of a series that is absent": dropped})
+    steps = ["Rows are as published. An event ends with the last row of its inclusive window."]
     if windows:
-        intake.warnings.append(
-            f"{len(windows):,} files that the labels name are absent or empty, "
-            "and their events were left out."
+        steps.append(
+            f"This is a part of NAB: it lacks {plural(len(windows), 'series')} that the labels name, "
+            f"with {plural(dropped, 'event')}."
         )
+        intake.warnings.append(steps[-1])
     description = Description(
         name="Numenta Anomaly Benchmark",
         version=published_version("nab", [*files, label_file]),
@@ -69,7 +76,7 @@ def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
             "Real and artificial series gathered by Numenta. Its three labellers' marks, and known causes, "
             "were merged and widened to windows.",
         ),
-        preprocessing=("Rows are as published. An event ends with the last row of its inclusive window.",),
+        preprocessing=tuple(steps),
         subgroup_by="subgroup",
         timelines_by=LAYOUT.dimensions,
     )

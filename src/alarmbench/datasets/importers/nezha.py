@@ -10,7 +10,7 @@ import polars as pl
 from alarmbench.datasets.importers import labels, services
 from alarmbench.datasets.importers.columns import (
     feature_name,
-    files_in,
+    files_named,
     filled_times,
     numbers,
     one_of,
@@ -39,10 +39,10 @@ def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
     length = request.fault_duration or _FAULT
     events = [
         one
-        for path in files_in(sources, r"fault_list\.json$", "DATE-fault_list.json")
+        for path in files_named(sources, r"fault_list\.json$", "DATE-fault_list.json")
         for one in _events(path, length, request, intake)
     ]
-    files = files_in(sources, r"/(metric|log|trace)/[^/]+\.csv(\.gz)?$", "metric/, log/ or trace/ folder")
+    files = files_named(sources, r"/(metric|log|trace)/[^/]+\.csv(\.gz)?$", "metric/, log/ or trace/ folder")
     calls: dict[str, set[str]] = {}
     seen: dict[str, pl.Series] = {}
     for folder, paths in groupby(intake.each(files), key=lambda path: path.parent):

@@ -9,7 +9,7 @@ import polars as pl
 from alarmbench.datasets.importers import labels, services
 from alarmbench.datasets.importers.columns import (
     feature_name,
-    files_in,
+    files_named,
     finite,
     numbers,
     one_of,
@@ -39,7 +39,7 @@ def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
     events, baseline = [], []
     calls: dict[str, set[str]] = {}
     names: set[str] = set()
-    for mark in intake.each(files_in(sources, r"/inject_time\.txt$", "case with an inject_time.txt")):
+    for mark in intake.each(files_named(sources, r"/inject_time\.txt$", "case with an inject_time.txt")):
         folder = mark.parent
         if not (
             case := _CASE.search(intake.outer_path(folder)) or _FLAT_CASE.search(intake.outer_path(folder))
@@ -52,6 +52,7 @@ def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
         place = {"case": f"{case['service']}_{case['fault']}_{case['repetition']}", "subgroup": case["suite"]}
         written = Node(read_text(mark, 1000), lambda _, mark=mark: str(mark))  # type: ignore[misc]
         onset = Times([written], request.reading.times)[written]
+        intake.count(mark, 1)
         first, end = _add_metrics(folder, place, request, intake, names)
         _add_logs(folder, place, request, intake)
         _add_spans(folder, place, request, intake, calls)
