@@ -131,6 +131,9 @@ def test_cisco_counters_are_differenced_and_a_link_names_the_far_end(shared, imp
     sent_in_all = raw.filter(pl.col("interface-name") == "HundredGigE0/0/0/10")["bytes-sent"]
     assert sent.sum() * 30 == pytest.approx((sent_in_all[-1] - sent_in_all[0]) * 8e-9, rel=0.01)
     assert sent[42:119].max() < 0.001
+    found, last = defects(folder), "shutdown leaf7 HundredGigE0/0/0/10 #3"  # starts as the recording ends
+    assert [case["event"] for case in found["no-telemetry", "management"]] == [last]
+    assert last not in [case["event"] for case in found["trivial-events", "forwarding"]]
     output = rows.select(
         "time",
         "interface",
@@ -315,3 +318,16 @@ def test_runs_that_lie_packed_beside_the_imported_one_are_named(shared, tmp_path
     warning = run("dataset", "import", "cisco", shared / "data/cisco/12", "--out", tmp_path / "set").stderr
     assert "from 4 files" in warning
     assert warning.count(".tar.gz") == 4
+
+
+def test_a_link_is_checked_and_completes_the_topology(shared, imported, tmp_path):
+    def topology(*options):
+        rows = run_json("dataset", "check", imported(*source, *options))["conformance"]
+        return next(row["status"] for row in rows if row["id"] == "topology")
+
+    source = "cisco", shared / "data/cisco/11"
+    link = "spine4-3464:eth1/25=leaf7:HundredGigE0/0/0/16"
+    assert (topology(), topology("--link", link)) == ("unmet", "met")
+    command = "dataset", "import", *source, "--out", tmp_path / "x", "--link"
+    assert "HundredGigE0/0/0/16" in refused(*command, link.replace("HundredGigE0/0/0/", "Hu"))
+    assert "'leaf77:" in run(*command, link.replace("leaf7", "leaf77")).stderr

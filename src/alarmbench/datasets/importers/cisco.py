@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from alarmbench.datasets.importers.cisco_schedule import BASELINE, read_links, read_schedule
+from alarmbench.datasets.importers.cisco_schedule import BASELINE, Port, read_links, read_schedule
 from alarmbench.datasets.importers.columns import files_named, numbers, one_of, texts, times
 from alarmbench.datasets.importers.points import Streams
 from alarmbench.datasets.importers.services import components
@@ -70,7 +70,7 @@ def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
             "these are several runs",
             "Import each alone, and then merge them",
         )
-    run, streams, nodes = schedules[0].parent, Streams(_LAYOUT.dimensions), set[str]()
+    run, streams, ports = schedules[0].parent, Streams(_LAYOUT.dimensions), set[Port]()
     links = read_links(run / "cdp_map.json", request)
     for path in intake.each(
         [
@@ -82,27 +82,29 @@ def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
         if is_archive(path):
             with intake.unpacked(path) as folder:
                 for member in files_named([folder], _TABLES, "CSV file"):
-                    _add(member, request, intake, streams, nodes)
+                    _add(member, request, intake, streams, ports)
         else:
-            _add(path, request, intake, streams, nodes)
+            _add(path, request, intake, streams, ports)
     if not (signals := intake.signals().values()):
         raise refusal(
             str(run), "it holds none of the collections that are read", "Give one run's folder or archive"
         )
 
     extent = min(to_micros(one.start) for one in signals), max(to_micros(one.end) for one in signals)
-    truth, assumptions = read_schedule(schedules[0], extent, links, nodes, request, intake)
+    truth, assumptions = read_schedule(schedules[0], extent, links, ports, request, intake)
     neighbours: dict[str, set[str]] = {}
     for (node, _), (other, _) in links.items():
         neighbours.setdefault(node, set()).add(other)
+    # A device that is faulted or linked is part of the lab even if it sent nothing.
+    faulted = (one.target.partition(" ")[0] for one in truth.events if one.target)
+    methods = dict.fromkeys([*faulted, *neighbours], "none in this recording")
+    methods |= {node: "the router's own model-driven telemetry" for node, _ in ports}
     description = Description(
         name="Cisco lab telemetry, "
         f"{Path(intake.outer_path(run.parent if run.name == 'Dataset' else run)).name}",
         licence="CDLA-Permissive-1.0",
         collected_by="Cisco Innovation Edge",
-        components=components(
-            nodes, neighbours, dict.fromkeys(nodes, "the router's own model-driven telemetry")
-        ),
+        components=components(methods, neighbours, methods),
         collection=(
             "YANG paths streamed from the routers of a lab under generated traffic, about every ten seconds.",
         ),
@@ -114,7 +116,7 @@ def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
     return Imported(description, truth, assumptions, BASELINE)
 
 
-def _add(path: Path, request: Request, intake: Intake, streams: Streams, nodes: set[str]) -> None:
+def _add(path: Path, request: Request, intake: Intake, streams: Streams, ports: set[Port]) -> None:
     stem = path.name.removesuffix(".gz").removesuffix(".csv")
     collection = next((one for tail, one in _COLLECTIONS.items() if stem.endswith(tail)), None)
     for table in intake.tables(path, ["producer"]):
@@ -145,7 +147,7 @@ def _add(path: Path, request: Request, intake: Intake, streams: Streams, nodes: 
             )
             kinds[collection.state] = "gauge"
         rows = intake.kept(table, rows, {"no value": pl.all_horizontal(pl.col(list(kinds)).is_null())})
-        nodes.update(rows["node"].drop_nulls().unique())
+        ports.update(rows.select("node", pl.col("interface").fill_null("")).drop_nulls().unique().iter_rows())
         long = rows.unpivot(
             list(kinds),
             index=["time", "interface", "node", "peer"],

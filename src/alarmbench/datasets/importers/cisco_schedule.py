@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
@@ -80,19 +81,37 @@ def read_links(path: Path, request: Request) -> dict[Port, Port]:
     return {far: near for near, far in links.items()} | links
 
 
+def _check_links(request: Request, ports: set[Port], scheduled: set[Port], intake: Intake) -> None:
+    """A slip in --link would label a series that does not exist, or leave the fault on every series."""
+    for written in (end for ends in request.links.items() for end in ends):
+        node, interface = _port(*written.split(":", 1))
+        if (node, interface) in ports | scheduled:
+            continue
+        if own := sorted(name for home, name in ports if home == node and name):
+            alike = get_close_matches(interface, own, 3, 0)
+            raise refusal(
+                "--link",
+                f"{node} has no port {quoted(interface)}",
+                f"Choose one such as {listing(alike, last='or')}",
+            )
+        intake.warnings.append(f"--link: {quoted(written)} is neither in the telemetry nor in the schedule.")
+
+
 def read_schedule(
     path: Path,
     extent: tuple[int, int],
     links: dict[Port, Port],
-    nodes: set[str],
+    ports: set[Port],
     request: Request,
     intake: Intake,
 ) -> tuple[GroundTruth, tuple[str, ...]]:
-    """Also gives the assumptions. `extent` is the telemetry's time, and `nodes` are its routers."""
+    """Also gives the assumptions. `extent` is the telemetry's time, and `ports` are those it is of."""
     actions: list[_Action] = []
     for table in intake.tables(path, ["event"]):
         words = (texts(table, one_of(table, name)).fill_null("") for name in ("event", "device", "interface"))
         actions += map(_Action, times(table, "timestamp", request.reading), *words)
+    nodes = {node for node, _ in ports}
+    _check_links(request, ports, {_port(one.device, one.interface) for one in actions}, intake)
     if unknown := sorted({one.name for one in actions} - {*_OPENS, *_CLOSES, _LOOPBACK, *_HOUSEKEEPING}):
         intake.warnings.append(
             f"{path.name}: these actions are not known, and label nothing: {listing(unknown)}."
