@@ -76,7 +76,7 @@ def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
             "and in some suites logs and traces.",
         ),
         preprocessing=(
-            "Metric columns are split by service, and frontendservice is frontend. "
+            "Metric columns are split by service, and traces take its name from them. "
             "A status other than 0 is an error, or of 500 and up if it is HTTP's.",
             services.LOG_METHOD,
             services.SPAN_METHOD,
