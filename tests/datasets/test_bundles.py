@@ -305,6 +305,7 @@ def test_a_pack_is_reproducible_and_opens_as_the_data_set(shop, tmp_path, name):
     copy = shutil.copytree(shop, tmp_path / "copy", copy_function=shutil.copyfile)
     (copy / "notes.txt").write_text("not part of it")
     assert run_json("dataset", "pack", copy, "--out", tmp_path / f"b{name}")["sha256"] == first
+    assert "Unpack it" in refused("dataset", "check", tmp_path / name)
     shutil.unpack_archive(
         tmp_path / name, tmp_path / "opened", **({} if name == "a.zip" else {"filter": "data"})
     )
@@ -345,6 +346,7 @@ def test_fetched_files_match_the_pinned_hashes_and_import(shared, imported, tmp_
     with serving(shared / "data" / name) as url:
         result = run("dataset", "fetch", name, "--mirror", url, "--cache", tmp_path / "cache", "--json")
     assert "MIT" in result.stderr
+    assert ".." not in result.stderr
     assert (
         run_json("dataset", "check", imported(name, json.loads(result.stdout)["folder"]))["series"] == series
     )
@@ -445,3 +447,16 @@ def test_files_of_a_source_that_are_not_read_are_named(save, tmp_path, source):
     shutil.make_archive(tmp_path / "in", "zip", tmp_path / "in")
     warning = run("dataset", "import", "otlp", tmp_path / source, "--out", tmp_path / "set").stderr
     assert "from 2 files: old/b.json.zst and otel.json.1." in warning.replace("in.zip/", "")
+
+
+def test_a_known_sentence_gives_no_pseudonym_away(imported, save, tmp_path):
+    folder = imported("otlp", save("a.jsonl", otlp("Logs", [{"timeUnixNano": nanos(1)}], "consumer")))
+    run("dataset", "anonymize", folder, "--out", tmp_path / "masked")
+    steps = " ".join(manifest(tmp_path / "masked")["preprocessing"])
+    assert "a server's, a [name]'s or a root" in steps
+    assert stored(tmp_path / "masked", "logs")["service"][0] not in steps
+
+
+def test_a_pack_names_the_one_field_that_its_citation_lacks(shop, tmp_path):
+    edit_manifest(shop, identifier=None)
+    assert "lacks identifier. Set it in" in run("dataset", "pack", shop, "--out", tmp_path / "a.zip").stderr

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from alarmbench.atomic import write_files
 from alarmbench.datasets.tables import scan, series_sizes
+from alarmbench.formats.archives import is_archive
 from alarmbench.formats.documents import Document
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.truth import truth_document, truth_from_document
@@ -82,6 +83,10 @@ class Bundle:
 
 
 def open_bundle(folder: Path) -> Bundle:
+    if is_archive(folder):
+        raise refusal(
+            str(folder), "an archive, not a data set's folder", "Unpack it, and give the folder in it"
+        )
     if not (folder / MANIFEST).is_file():
         raise refusal(
             str(folder), f"not a data set, as it has no {MANIFEST}", "Make one with alarmbench dataset import"
