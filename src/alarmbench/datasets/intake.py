@@ -5,9 +5,10 @@ import re
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from fnmatch import translate
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ from alarmbench.model.dataset import TIME, Description, Layout, Signal, SourceFi
 from alarmbench.model.errors import InputError, refusal
 from alarmbench.model.time import YEAR, iso, to_datetime
 from alarmbench.model.truth import GroundTruth
-from alarmbench.model.words import listing
+from alarmbench.model.words import listing, quoted
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Request:
     dimensions: tuple[str, ...] = ()
     dropped_labels: tuple[str, ...] = ()
     counters: tuple[str, ...] = ()
+    gauges: tuple[str, ...] = ()
     select: tuple[str, ...] = ()
     links: Mapping[str, str] = field(default_factory=dict)
     fault_duration: int | None = None
@@ -54,6 +56,16 @@ class Request:
                 str(path), cause, f"Choose among {listing(list(names))}" if names else "Check the header"
             )
         return chosen
+
+
+def refuse_unknown(option: str, given: Iterable[str], known: Collection[str], noun: str) -> None:
+    """A mistyped name would otherwise change nothing, and say nothing."""
+    for name in given:
+        if name not in known:
+            spellings = {normal(one): one for one in known}
+            close = [spellings[one] for one in get_close_matches(normal(name), spellings)]
+            remedy = f"Choose among {listing(close or sorted(known), 12)}" if known else "Leave it out"
+            raise refusal(option, f"the source has no {noun} {quoted(name)}", remedy)
 
 
 @dataclass(frozen=True)
@@ -142,6 +154,12 @@ class Intake:
             raise InputError(str(error).replace(str(folder), str(archive))) from error
         finally:
             shutil.rmtree(folder)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder for records that must wait until every file is read."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            yield Path(folder)
 
     def name_from(self, root: Path) -> None:
         """The manifest names files from such a folder on, and so holds no path of this machine."""

@@ -1,8 +1,10 @@
 """A table's cells as numbers, flags or names. What is none of these is refused, never coerced."""
 
+from collections.abc import Callable
+
 import polars as pl
 
-from alarmbench.formats.columns import MISSING, normal_value
+from alarmbench.formats.columns import FREE_TEXT, MISSING, normal_value
 from alarmbench.formats.table import Table
 from alarmbench.model.arrays import Bools, Floats, Ints
 from alarmbench.model.errors import refusal
@@ -22,7 +24,9 @@ def _plain(table: Table, name: str) -> pl.Series:
     return cells
 
 
-def numbers(table: Table, name: str) -> Floats:
+def numbers(
+    table: Table, name: str, remedy: str = "Write a number, or leave it empty for no decision"
+) -> Floats:
     """NaN where a cell is empty."""
     cells = _plain(table, name)
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
@@ -30,22 +34,28 @@ def numbers(table: Table, name: str) -> Floats:
     cells = cells.cast(pl.String)
     values = cells.cast(pl.Float64, strict=False)
     if values.null_count() > cells.null_count():
-        values = _spelled_numbers(table, cells)
+        values = _spelled_numbers(table, cells, remedy)
     return values.to_numpy()
 
 
-def number_frame(table: Table, names: list[str]) -> pl.DataFrame:
-    """Many columns at once. Only those that are not plain numbers go through `numbers`."""
+def _values(table: Table, name: str) -> Floats:
+    return numbers(table, name, "Write a plain number, or leave it empty")
+
+
+def number_frame(
+    table: Table, names: list[str], read: Callable[[Table, str], Floats] = _values
+) -> pl.DataFrame:
+    """Many columns at once. Only those that are not plain numbers go through `read`."""
     columns = []
     for name, cells in zip(names, table.columns(names), strict=True):
         is_usual = cells.dtype == pl.String or cells.dtype.is_numeric()
         values = cells.cast(pl.Float64, strict=False) if is_usual else None
         is_read = values is not None and values.null_count() == cells.null_count()
-        columns.append(values if is_read else pl.Series(cells.name, numbers(table, name)))
+        columns.append(values if is_read else pl.Series(cells.name, read(table, name)))
     return pl.DataFrame(columns)
 
 
-def _spelled_numbers(table: Table, cells: pl.Series) -> pl.Series:
+def _spelled_numbers(table: Table, cells: pl.Series, remedy: str) -> pl.Series:
     """Reads the whole column with a decimal point or with a decimal comma, whichever fits."""
     text = cells.str.normalize("NFKC").str.strip_chars().str.to_lowercase().str.replace("\u2212", "-")
     present = text.is_not_null() & ~text.is_in(MISSING)
@@ -55,7 +65,7 @@ def _spelled_numbers(table: Table, cells: pl.Series) -> pl.Series:
         cause = "could have a decimal comma or a thousands separator"
         table.refuse_first(present & (point != comma), cells, cause, "Write it with a decimal point")
     values, bad = (point, bad_point) if bad_point.sum() <= bad_comma.sum() else (comma, bad_comma)
-    table.refuse_first(bad, cells, "is not a number", "Write a number, or leave it empty for no decision")
+    table.refuse_first(bad, cells, "is not a number", remedy)
     return values
 
 
@@ -120,20 +130,18 @@ def _coded(cells: pl.Series) -> tuple[list[str], Ints]:
 
 
 def is_text(table: Table, name: str) -> bool:
-    return _share_of_text(table, name) > 0
-
-
-def is_mostly_text(table: Table, name: str) -> bool:
-    return _share_of_text(table, name) > 0.5
-
-
-def _share_of_text(table: Table, name: str) -> float:
-    """Among the column's distinct values."""
     if table.dtype(name) not in (pl.String, pl.Categorical, pl.Enum):
-        return 0
+        return False
     if table.is_typed:
-        return 1
+        return True
     distinct = table.column(name).drop_nulls().unique().str.to_lowercase()
     number = r"^[+-]?(\d+([.,]\d*)?|[.,]\d+|inf)(e[+-]?\d+)?$"
     is_other = distinct.str.contains(number) | distinct.is_in([*MISSING, "true", "false"])
-    return int((~is_other).sum()) / max(len(distinct), 1)
+    return not is_other.all()
+
+
+def is_free_text(table: Table, name: str) -> bool:
+    """Prose, which names no series. A link is either a web address or a part of a network."""
+    if name == "link" and is_text(table, name):
+        return table.column(name).cast(pl.String).str.contains(r"://|^www\.").any()
+    return name in FREE_TEXT

@@ -26,7 +26,7 @@ _FORMULA = ("=", "+", "-", "@")
 MISSING = ["", "nan", "-nan", "nat", "na", "n/a", "#n/a", "<na>", "null", "none"]
 FREE_TEXT = frozenset(
     {"title", "description", "summary", "details", "note", "notes", "comment", "comments"}
-    | {"message", "text", "reason", "url", "link"}
+    | {"message", "text", "reason", "url"}
 )
 
 

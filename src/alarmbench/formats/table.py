@@ -67,7 +67,9 @@ class Table:
         return replace(self, names=list(new.values()))
 
     def column(self, name: str) -> pl.Series:
-        return self.columns([name]).to_series().alias(name)
+        # A series whose name polars takes for a pattern comes back empty from most of its methods.
+        is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
+        return self.columns([name]).to_series().alias(f"'{name}'" if is_pattern else name)
 
     def columns(self, names: Sequence[str]) -> pl.DataFrame:
         """Under the frame's own numbers."""

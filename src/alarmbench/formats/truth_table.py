@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from alarmbench.formats import cells
-from alarmbench.formats.columns import FREE_TEXT, SPAN_ROLES, Roles, candidates
+from alarmbench.formats.columns import SPAN_ROLES, Roles, candidates
 from alarmbench.formats.documents import KeyPath
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.table import Table
@@ -57,7 +57,7 @@ def truth_from_table(
             table, name, "Every row of the ground truth is an event: remove those that are not"
         )
 
-    further = [name for name in table.names if name not in _ROLES and name not in FREE_TEXT]
+    further = [name for name in table.names if name not in _ROLES and not cells.is_free_text(table, name)]
     dimensions = [
         name
         for name in table.names

@@ -1,65 +1,70 @@
 """A table of the user's: wide, with a column for each metric, or long, with a name and a value."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
 
 from alarmbench.datasets.importers import labels
-from alarmbench.datasets.importers.columns import feature_name, files_in, numbers, one_of, texts, times
+from alarmbench.datasets.importers.columns import (
+    feature_name,
+    files_in,
+    finite,
+    one_of,
+    texts,
+    times,
+)
 from alarmbench.datasets.importers.points import Streams
-from alarmbench.datasets.intake import Imported, Intake, Request
+from alarmbench.datasets.importers.stream_checks import stored_metrics
+from alarmbench.datasets.importers.table_columns import SIGNAL, Parts, is_long, is_usable, parts_of
+from alarmbench.datasets.intake import Imported, Intake, Request, refuse_unknown
+from alarmbench.datasets.tables import TableWriter, series_frames
 from alarmbench.formats import cells
 from alarmbench.formats.batches import table_batches
-from alarmbench.formats.columns import FREE_TEXT, OUTPUT_ROLES, Roles, candidates, normal
+from alarmbench.formats.columns import MISSING, OUTPUT_ROLES, Roles, candidates, normal
 from alarmbench.formats.table import Table
+from alarmbench.formats.text import Advance
+from alarmbench.model.arrays import Floats
 from alarmbench.model.dataset import LABEL, TIME, Description, Layout
 from alarmbench.model.errors import refusal
-from alarmbench.model.words import listing
+from alarmbench.model.time import iso
+from alarmbench.model.truth import Event
+from alarmbench.model.words import listing, quoted
 
 _ROLES: Roles = {
     TIME: (*OUTPUT_ROLES["time"], "interval_start"),
-    "signal": (),
+    SIGNAL: (),
     LABEL: ("is_anomaly", "anomaly"),
     "metric": ("metric_name", "__name__", "variable", "feature", "kpi", "_field"),
     "value": ("_value", "metric_value"),
 }
+_TELL_APART = "If a column tells several series apart, add it with --dimension"
 
 
 def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
-    chosen = request.reading.columns
-    reader = _Reader(request, intake)
-    for path in intake.each(
-        files_in(sources, r"\.(csv|tsv|jsonl|parquet|pq)(\.gz)?$", "CSV or Parquet file")
-    ):
-        dimensions = None
-        for table in table_batches(
-            path,
-            lambda names: chosen.get(TIME) in names or bool(candidates(names, TIME, _ROLES)),
-            intake.advance,
-        ):
-            for column in {*chosen.values(), *map(normal, request.dimensions)}.difference(chosen):
-                one_of(table, column)
-            table = table.with_roles(_ROLES, chosen, "--column")
-            if TIME not in table.names:
-                raise refusal(
-                    str(path),
-                    f"no time column among {listing(table.names, 12)}",
-                    "Name it with --column time=NAME",
-                )
-            dimensions = _dimensions(table, request) if dimensions is None else dimensions
-            reader.add(table, dimensions)
+    files = files_in(sources, r"\.(csv|tsv|jsonl|parquet|pq)(\.gz)?$", "CSV or Parquet file")
+    named = set(map(normal, request.dimensions))
+    samples = (table for path in files for table in islice(_tables(path, request, lambda _: None), 1))
+    parts = parts_of(samples, named, has_chosen_signal=SIGNAL in request.reading.columns)
+    with intake.scratch() as scratch:
+        reader = _Reader(request, intake, parts, scratch)
+        for path in intake.each(files):
+            for table in _tables(path, request, intake.advance):
+                reader.add(table)
+        events = list(reader.events_of_points())
+    if reader.metrics:
+        refuse_unknown("--counter", map(normal, request.counters), reader.metrics, "metric")
 
-    events, repeated = [], 0
+    repeated = _check_points(intake)
     for signal, place, time, rows in labels.stored_rows(intake):
         events += labels.runs_of_labels(signal, place, time, rows) if LABEL in rows else []
         repeated += len(time) - rows[TIME].n_unique()
     if repeated:
-        intake.warnings.append(
-            f"{repeated:,} rows repeat a time of their series. If a column of numbers tells them apart, "
-            "add it with --dimension."
-        )
-    steps = [f"These columns were not read: {listing(sorted(reader.unread), 50)}."] * bool(reader.unread)
+        intake.warnings.append(f"{repeated:,} rows repeat a time of their series. {_TELL_APART}.")
+    guessed = [name for name in parts.dimensions if name not in named]
+    steps = [f"These columns were taken as dimensions: {listing(guessed, 50)}."] * bool(guessed)
+    steps += [f"These columns were not read: {listing(sorted(reader.unread), 50)}."] * bool(reader.unread)
     intake.warnings += steps
     return Imported(
         Description(
@@ -69,80 +74,133 @@ def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
     )
 
 
-def _is_long(table: Table) -> bool:
-    return "metric" in table.names and "value" in table.names
+def _tables(path: Path, request: Request, advance: Advance) -> Iterator[Table]:
+    chosen = request.reading.columns
+    for batch in table_batches(
+        path, lambda names: chosen.get(TIME) in names or bool(candidates(names, TIME, _ROLES)), advance
+    ):
+        for column in {*chosen.values(), *map(normal, request.dimensions)}.difference(chosen):
+            one_of(batch, column)
+        table = batch.with_roles(_ROLES, chosen, "--column")
+        if TIME not in table.names:
+            cause = f"no time column among {listing(table.names, 12)}"
+            raise refusal(str(path), cause, "Name it with --column time=NAME")
+        yield table
 
 
-def _further(table: Table) -> list[str]:
-    return [
-        name
-        for name in table.names
-        if name not in (TIME, "signal", LABEL, *(("metric", "value") if _is_long(table) else ()))
-    ]
+def _check_points(intake: Intake) -> int:
+    """Returns how many rows repeat a time. Between two series, a counter's differences mean nothing."""
+    metrics = stored_metrics(intake)
+    for one in metrics:
+        if one.is_counter and one.first_clash is not None:
+            cause = f"one series has several totals at {iso(one.first_clash)}"
+            raise refusal(f"the counter {one.name}", cause, _TELL_APART)
+    if falling := [one.name for one in metrics if one.is_counter and one.falls_often]:
+        intake.warnings.append(
+            f"These counters fall often, and each fall counts as a restart: {listing(falling)}. "
+            f"{_TELL_APART}."
+        )
+    return max((one.clashes for one in metrics), default=0)
 
 
-def _dimensions(table: Table, request: Request) -> list[str]:
-    """Columns of text; in a long table, all. One that is mostly numbers is a metric with a slip in it."""
-    is_long, named = _is_long(table), set(map(normal, request.dimensions))
-    usable = (name for name in _further(table) if name not in FREE_TEXT and not name.startswith("unnamed_"))
-    return sorted(named | {name for name in usable if is_long or cells.is_mostly_text(table, name)})
+def _names(table: Table, name: str, column: str) -> pl.Series:
+    """Under the column's name from the start, as polars may take the user's for a pattern."""
+    values, codes = cells.names(table, name)
+    return pl.Series(column, [value or None for value in values], dtype=pl.String).gather(codes)
+
+
+def _measurements(table: Table, name: str) -> Floats:
+    """True and false are 1 and 0, as they are in Parquet."""
+    if table.dtype(name) == pl.String:
+        words = table.column(name).str.to_lowercase()
+        if words.is_in(["true", "false", *MISSING]).all():
+            return words.replace_strict(
+                {"true": 1, "false": 0}, default=None, return_dtype=pl.Float64
+            ).to_numpy()
+    remedy = "Write a number with no unit, or leave it empty. If the column names series, use --dimension"
+    return cells.numbers(table, name, remedy)
 
 
 class _Reader:
-    def __init__(self, request: Request, intake: Intake) -> None:
-        self._request, self._intake, self._streams = request, intake, Streams()
+    def __init__(self, request: Request, intake: Intake, parts: Parts, scratch: Path) -> None:
+        self._request, self._intake, self._parts, self._scratch = request, intake, parts, scratch
+        self._streams = Streams()
+        self._columns = self._streams.columns_for(parts.dimensions)
         self._counters = set(map(normal, request.counters))
+        self._origins: dict[str, str] = {}  # each feature's column
+        self._marks: dict[str, TableWriter] = {}  # points have no place for a label
+        self.metrics: set[str] = set()
         self.unread: set[str] = set()
 
-    def add(self, table: Table, dimensions: list[str]) -> None:
-        columns = self._streams.columns_for(dimensions)
+    def add(self, table: Table) -> None:
+        columns = {name: column for name, column in self._columns.items() if name in table.names}
+        signals = texts(table, *[SIGNAL] * self._parts.names_signals)
         keys = pl.DataFrame(
             [
                 times(table, TIME, self._request.reading),
-                *(texts(table, name).alias(column) for name, column in columns.items()),
+                *(_names(table, name, column) for name, column in columns.items()),
+                signals.fill_null(self._request.signal or "metrics").alias("_signal"),
             ]
         )
-        signals = texts(table, "signal").fill_null(self._request.signal or "metrics").alias("_signal")
-        further = [name for name in _further(table) if name not in dimensions]
-        is_long = _is_long(table)
-        metrics = (
-            []
-            if is_long
-            else [name for name in further if name not in FREE_TEXT and not name.startswith("unnamed_")]
-        )
-        if is_long:
-            rows = keys.with_columns(
-                signals, _metric=texts(table, "metric"), _value=numbers(table, {"value": "value"})["value"]
-            )
-            rows = self._intake.kept(
-                table,
-                rows,
-                {"no metric or no value": pl.col("_metric").is_null() | pl.col("_value").is_null()},
-            )
-        else:
-            names = self._request.selected(
-                Path(table.source.path), {name: feature_name(name, columns.values()) for name in metrics}
-            )
-            rows = self._intake.kept(table, keys.hstack(numbers(table, names)).with_columns(signals), {})
-            if LABEL in table.names and not self._counters:
-                rows = rows.with_columns(pl.Series(LABEL, cells.flags(table, LABEL)[0]))
+        if LABEL in table.names and LABEL not in columns:
+            keys = keys.with_columns(pl.Series(LABEL, cells.flags(table, LABEL)[0]))
+        others = self._parts.others(table)
+        metrics = [] if is_long(table) else [name for name in others if is_usable(table, name)]
         self.unread |= {
-            name
-            for name in (*further, *{LABEL}.intersection(table.names).difference(rows.columns))
-            if name not in metrics and table.column(name).is_not_null().any()
+            name for name in set(others).difference(metrics) if table.column(name).is_not_null().any()
         }
+        rows = self._long(table, keys) if is_long(table) else self._wide(table, keys, metrics)
+        dimensions = tuple(sorted(columns.values()))
         for (signal,), own in rows.partition_by("_signal", as_dict=True, include_key=False).items():
-            if is_long or self._counters:
-                self._add_points(str(signal), own, list(columns.values()))
+            if is_long(table) or self._counters:
+                self._add_points(str(signal), own, dimensions)
             else:
-                self._intake.add(str(signal), Layout(kind="rows", dimensions=self._streams.dimensions), own)
+                self._intake.add(str(signal), Layout(kind="rows", dimensions=dimensions), own)
 
-    def _add_points(self, signal: str, rows: pl.DataFrame, dimensions: list[str]) -> None:
+    def _long(self, table: Table, keys: pl.DataFrame) -> pl.DataFrame:
+        if self._request.select:
+            cause = f"it chooses columns, and {table.source.path} is a long table"
+            raise refusal("--select", cause, "Leave it out")
+        rows = keys.with_columns(
+            _metric=texts(table, "metric"),
+            _value=finite(cells.number_frame(table, ["value"], _measurements)).to_series(),
+        )
+        self.metrics.update(map(normal, rows["_metric"].drop_nulls().unique()))
+        is_empty = pl.col("_metric").is_null() | pl.col("_value").is_null()
+        return self._intake.kept(table, rows, {"no metric or no value": is_empty})
+
+    def _wide(self, table: Table, keys: pl.DataFrame, metrics: list[str]) -> pl.DataFrame:
+        names = self._request.selected(
+            Path(table.source.path), {name: feature_name(name, self._streams.dimensions) for name in metrics}
+        )
+        for name, feature in names.items():
+            if (other := self._origins.setdefault(feature, name)) != name:
+                cause = f"the columns {quoted(other)} and {quoted(name)} would both be the feature {feature}"
+                raise refusal(table.source.path, cause, "Rename one")
+        self.metrics.update(names)
+        values = cells.number_frame(table, list(names), _measurements)
+        values.columns = list(names.values())
+        return self._intake.kept(table, keys.hstack(finite(values)), {})
+
+    def _add_points(self, signal: str, rows: pl.DataFrame, dimensions: tuple[str, ...]) -> None:
+        if LABEL in rows:
+            marks = self._marks.setdefault(signal, TableWriter(self._scratch, f"records/{len(self._marks)}"))
+            marks.add(rows.select(TIME, *dimensions, LABEL))
+            rows = rows.drop(LABEL)
         if "_metric" not in rows:
             rows = rows.unpivot(
                 index=[TIME, *dimensions], variable_name="_metric", value_name="_value"
             ).drop_nulls("_value")
-        records = self._streams.of_rows(
-            rows, lambda metric: "cumulative" if normal(metric) in self._counters else "gauge"
-        )
+
+        def kind_of(metric: str) -> str:
+            return "cumulative" if normal(self._origins.get(metric, metric)) in self._counters else "gauge"
+
+        records = self._streams.of_rows(rows, kind_of)
         self._intake.add(signal, Layout(kind="metrics", dimensions=self._streams.dimensions), records)
+
+    def events_of_points(self) -> Iterator[Event]:
+        """A series is labelled at a time if any of its metrics is."""
+        for signal, marks in self._marks.items():
+            for place, rows in series_frames(self._scratch, marks.close().files[0], self._streams.dimensions):
+                own = rows.group_by(TIME).agg(pl.any(LABEL))
+                yield from labels.runs_of_labels(signal, place, own[TIME].to_physical().to_numpy(), own)

@@ -1,0 +1,86 @@
+"""Which of a user's columns name a series. It is settled for all files at once, so that they agree."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from alarmbench.formats import cells
+from alarmbench.formats.columns import MISSING
+from alarmbench.formats.table import Table
+from alarmbench.model.dataset import LABEL, TIME
+
+SIGNAL = "signal"
+_DIGITS = r"(\d+([.,]\d*)?|[.,]\d+|\d{1,3}([ ',]\d{3})+([.,]\d*)?|\d{1,3}(\.\d{3})+,\d+|\d{1,3}(\.\d{3}){2})"
+_UNIT = (
+    r"( ?(%|‰|[$€£]|°[cf]?|[nuμm]?s|secs?|min|h|dbm?|[km]?[wv]|[kmg]?hz|[kmgt]i?"
+    r"|[kmgt]?i?(b|bits?|bytes?)(ps|/s)?|[a-z]ps|[a-z]*/s)| [a-z]{1,8})"
+)
+_QUANTITY = rf"^([<>~$€£] ?)?[+\u2212-]?({_DIGITS}(e[+-]?\d+)?{_UNIT}?|inf(inity)?)$"
+_WHOLE = r"^\d+(\.0)?$"
+_STATISTICS = {"min", "max", "sum", "count", "samples", "mean", "avg", "average", "median", "std", "stddev"}
+
+
+@dataclass(frozen=True)
+class Parts:
+    dimensions: tuple[str, ...]
+    names_signals: bool  # a column "signal" of numbers is a signal's strength
+
+    def others(self, table: Table) -> list[str]:
+        """The columns with no role that are no dimension."""
+        taken = {*_with_roles(table), *self.dimensions, *[SIGNAL] * self.names_signals}
+        return [name for name in table.names if name not in taken]
+
+
+def is_long(table: Table) -> bool:
+    return "metric" in table.names and "value" in table.names
+
+
+def is_usable(table: Table, name: str) -> bool:
+    return not name.startswith("unnamed_") and not cells.is_free_text(table, name)
+
+
+def _with_roles(table: Table) -> tuple[str, ...]:
+    return (TIME, LABEL, *(("metric", "value") if is_long(table) else ()))
+
+
+def parts_of(samples: Iterable[Table], named: set[str], *, has_chosen_signal: bool) -> Parts:
+    """A column that is mostly numbers is a metric with a slip in it, which reading it will show."""
+    balance: Counter[str] = Counter()
+    naming = set()
+    for table in samples:
+        for name in table.names:
+            if name not in _with_roles(table) and is_usable(table, name):
+                lead = _lead_of_names(table, name)
+                balance[name] += lead
+                naming |= {name} if lead > 0 else set()
+    found = {name for name in naming if balance[name] >= 0}
+    names_signals = has_chosen_signal or (SIGNAL in found and SIGNAL not in named)
+    return Parts(tuple(sorted((found - {SIGNAL}) | named)), names_signals)
+
+
+def _lead_of_names(table: Table, name: str) -> int:
+    """By how many a column's distinct names outnumber its measurements."""
+    dtype = table.dtype(name)
+    is_text = dtype in (pl.String, pl.Categorical, pl.Enum)
+    if not cells.is_plain(dtype) or not (is_text or is_long(table)):
+        return 0
+    distinct = table.column(name).drop_nulls().unique().cast(pl.String)
+    if not is_long(table) and not table.is_typed and not distinct.cast(pl.Float64, strict=False).has_nulls():
+        return -len(distinct)  # the usual case, spared the patterns
+    distinct = distinct.str.normalize("NFKC").str.to_lowercase()
+    distinct = distinct.filter(~distinct.is_in(MISSING))
+    is_measured = distinct.str.contains(_QUANTITY)
+    if not is_long(table) and not table.is_typed:
+        is_measured |= distinct.is_in(["true", "false"])
+    elif (is_text and table.is_typed) or _could_number_series(table, name, len(distinct)):
+        is_measured &= ~distinct.str.contains(_WHOLE)
+    return len(distinct) - 2 * int(is_measured.sum())
+
+
+def _could_number_series(table: Table, name: str, values: int) -> bool:
+    """In a long table, a port's number recurs or shares its time with others. A measurement does neither."""
+    if name in _STATISTICS or name == SIGNAL:
+        return False
+    return values <= max(table.height / 2, table.height / max(table.column(TIME).n_unique(), 1))
