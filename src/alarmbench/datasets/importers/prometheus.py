@@ -1,6 +1,8 @@
 """Prometheus range queries: saved results, or a live server."""
 
+import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -10,7 +12,8 @@ import polars as pl
 
 from alarmbench.datasets.importers.columns import files_in
 from alarmbench.datasets.importers.points import Streams
-from alarmbench.datasets.intake import Imported, Intake, Request
+from alarmbench.datasets.importers.stream_checks import stored_metrics
+from alarmbench.datasets.intake import Imported, Intake, Request, refuse_unknown
 from alarmbench.formats.prometheus.results import Samples, read_matrix
 from alarmbench.formats.prometheus.server import Server, Steps
 from alarmbench.formats.records import json_records
@@ -19,14 +22,14 @@ from alarmbench.model import limits
 from alarmbench.model.dataset import TIME, Description, Layout
 from alarmbench.model.errors import refusal
 from alarmbench.model.source import Source
-from alarmbench.model.time import MILLISECOND, MINUTE, SECOND
-from alarmbench.model.words import duration
+from alarmbench.model.time import MILLISECOND, MINUTE, SECOND, iso
+from alarmbench.model.words import duration, listing
 
 _COUNTER = re.compile(r"_(total|count|sum|bucket)$")
 _PARTS = ("le", "quantile")  # they name parts of one metric, not places
 _STEPS = (
     "Metrics that end in _total, _count, _sum or _bucket, or that --counter named, are counters, "
-    "and a fall is a restart. Times are those of the query's steps.",
+    "unless --gauge named them, and a fall is a restart. Times are those of the query's steps.",
 )
 
 Answer = tuple[
@@ -38,13 +41,27 @@ def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
     if request.queries:
         raise refusal("--query", "saved results cannot be queried", "Give the server's address as the source")
     files = files_in(sources, r"\.(json|jsonl)(\.gz)?$", "saved query result")
-    _add((answer for path in intake.each(files) for answer in _saved(path)), request, intake)
+    names = _file_names(files, intake)
+    _add((answer for path in intake.each(files) for answer in _saved(path, names[path])), request, intake)
     return Imported(Description(preprocessing=_STEPS))
 
 
-def _saved(path: Path) -> Iterator[Answer]:
+def _file_names(files: Sequence[Path], intake: Intake) -> dict[Path, str]:
+    """Each file may hold another query, so namesakes keep the folders in which they differ."""
+    namesakes = defaultdict(list)
+    for path in files:
+        namesakes[re.sub(r"(?i)(?<=.)(\.jsonl?)?(\.gz)?$", "", path.name)].append(path)
+    names: dict[Path, str] = {}
+    for name, paths in namesakes.items():
+        folders = {path: Path(intake.outer_path(path)).parent for path in paths}
+        shared = os.path.commonpath(list(folders.values()))
+        names |= {path: (folder.relative_to(shared) / name).as_posix() for path, folder in folders.items()}
+    return names
+
+
+def _saved(path: Path, name: str) -> Iterator[Answer]:
     _, bodies = json_records(Source(str(path)), read_text(path, limits.TABLE_BYTES))
-    return ((path, path.name.partition(".")[0], read_matrix(body)) for _, body in bodies)
+    return ((path, name, read_matrix(body)) for _, body in bodies)
 
 
 def read_server(url: str, request: Request, intake: Intake) -> Imported:
@@ -73,7 +90,11 @@ def read_server(url: str, request: Request, intake: Intake) -> Imported:
 
 def _add(answers: Iterator[Answer], request: Request, intake: Intake) -> None:
     """Without --dimension, every label is one."""
+    if both := sorted(set(request.counters) & set(request.gauges)):
+        raise refusal("--gauge", f"--counter names {listing(both)} too", "Choose one")
     streams, signal = Streams(), request.signal or "metrics"
+    metrics: set[str] = set()
+    labels: set[str] = set()
     for source, fallback, answer in answers:
         names = {name for one in answer for name in one.labels} - {
             "__name__",
@@ -84,6 +105,10 @@ def _add(answers: Iterator[Answer], request: Request, intake: Intake) -> None:
         parts = []
         for one in answer:
             metric = one.labels.get("__name__", fallback)
+            metrics.add(metric)
+            labels.update(one.labels)
+            if not len(one.value):
+                continue
             place = {column: one.labels.get(name) for name, column in columns.items()}
             rest = {
                 name: value
@@ -91,7 +116,7 @@ def _add(answers: Iterator[Answer], request: Request, intake: Intake) -> None:
                 if name not in columns and name not in ("__name__", *request.dropped_labels)
             }
             is_counter = metric in request.counters or bool(
-                "__name__" in one.labels and _COUNTER.search(metric)
+                "__name__" in one.labels and _COUNTER.search(metric) and metric not in request.gauges
             )
             stream = streams.add((metric, *sorted(one.labels.items())), metric, place, rest)
             parts.append(
@@ -109,3 +134,25 @@ def _add(answers: Iterator[Answer], request: Request, intake: Intake) -> None:
         if len(values):
             records = streams.records(pl.concat(parts).filter(pl.col("_value").is_finite()))
             intake.add(signal, Layout(kind="metrics", dimensions=streams.dimensions), records)
+    if metrics:
+        refuse_unknown("--counter", request.counters, metrics, "metric")
+        refuse_unknown("--gauge", request.gauges, metrics, "metric")
+        refuse_unknown("--dimension", request.dimensions, labels, "label")
+        refuse_unknown("--drop-label", request.dropped_labels, labels, "label")
+    _check_points(intake)
+
+
+def _check_points(intake: Intake) -> None:
+    metrics = stored_metrics(intake)
+    for one in metrics:
+        if one.first_clash is not None:
+            raise refusal(
+                f"the metric {one.name}",
+                f"two results give one series different values at {iso(one.first_clash)}",
+                "Give each query a file of its own, or set their series apart with label_replace",
+            )
+    if falling := [one.name for one in metrics if one.is_counter and one.falls_often]:
+        intake.warnings.append(
+            f"These counters fall often, and each fall counts as a restart: {listing(falling)}. "
+            "If one is a gauge, name it with --gauge."
+        )
