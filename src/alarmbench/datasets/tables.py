@@ -56,6 +56,10 @@ class TableWriter:
         self._flush()
         return Stored(files=tuple(map(tuple, filter(None, self._files))), rows=self._rows)
 
+    def parts(self) -> list[pl.LazyFrame]:
+        """Ends the writing, and gives the rows back in pieces that fit in memory."""
+        return [scan(self._folder, [name]) for files in self.close().files for name in files]
+
     def _flush(self) -> None:
         if self._waiting:
             count = sum(map(len, self._files))
