@@ -193,7 +193,8 @@ class Intake:
 
 def measured(folder: Path, name: str, layout: Layout, records: Stored) -> Signal:
     rows, time = scan(folder, records.files[0]), pl.col(TIME).to_physical()
-    start, end = rows.select(start=time.min(), end=time.max()).collect().row(0)
+    first = pl.col("_start") if layout.kind == "flows" else time  # a flow's time is its end
+    start, end = rows.select(start=first.min(), end=time.max()).collect().row(0)
     if end - start > STRAY_YEARS * YEAR:
         cause = f"its times run from {iso(start)} to {iso(end)}, more than {STRAY_YEARS} years"
         raise refusal(f"the signal {name}", cause, "Correct or remove the stray records")
