@@ -157,3 +157,13 @@ def test_labels_make_events_beside_counters_and_in_long_tables(table, imported):
             "truth.json",
             "windows",
         ]
+
+
+def test_a_column_that_names_no_series_can_be_left_out(table, imported, refusal):
+    path = table("time,host,status,cpu", (0, "a", "up", 1), (1, "a", "down", 2))
+    assert stored(imported("table", path, "--drop-label", "Status"), "metrics").columns == [
+        "time",
+        "host",
+        "cpu",
+    ]
+    assert "'state'. Choose among status" in refusal(path, "--drop-label", "state")

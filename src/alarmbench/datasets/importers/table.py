@@ -44,15 +44,18 @@ _TELL_APART = "If a column tells several series apart, add it with --dimension"
 
 def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
     files = files_in(sources, r"\.(csv|tsv|jsonl|parquet|pq)(\.gz)?$", "CSV or Parquet file")
-    named = set(map(normal, request.dimensions))
+    named, dropped = set(map(normal, request.dimensions)), set(map(normal, request.dropped_labels))
+    if both := sorted(named & dropped):
+        raise refusal("--drop-label", f"--dimension names {listing(both)} too", "Choose one")
     samples = (table for path in files for table in islice(_tables(path, request, lambda _: None), 1))
-    parts = parts_of(samples, named, has_chosen_signal=SIGNAL in request.reading.columns)
+    parts = parts_of(samples, named, dropped, has_chosen_signal=SIGNAL in request.reading.columns)
     with intake.scratch() as scratch:
         reader = _Reader(request, intake, parts, scratch)
         for path in intake.each(files):
             for table in _tables(path, request, intake.advance):
                 reader.add(table)
         events = list(reader.events_of_points())
+    refuse_unknown("--drop-label", dropped, reader.droppable, "further column")
     if reader.metrics:
         refuse_unknown("--counter", map(normal, request.counters), reader.metrics, "metric")
 
@@ -130,6 +133,7 @@ class _Reader:
         self._origins: dict[str, str] = {}  # each feature's column
         self._marks: dict[str, TableWriter] = {}  # points have no place for a label
         self.metrics: set[str] = set()
+        self.droppable: set[str] = set()
         self.unread: set[str] = set()
 
     def add(self, table: Table) -> None:
@@ -145,7 +149,9 @@ class _Reader:
         if LABEL in table.names and LABEL not in columns:
             keys = keys.with_columns(pl.Series(LABEL, cells.flags(table, LABEL)[0]))
         others = self._parts.others(table)
-        metrics = [] if is_long(table) else [name for name in others if is_usable(table, name)]
+        self.droppable.update(others, self._parts.dimensions)
+        usable = (name for name in others if name not in self._parts.dropped and is_usable(table, name))
+        metrics = [] if is_long(table) else list(usable)
         self.unread |= {
             name for name in set(others).difference(metrics) if table.column(name).is_not_null().any()
         }

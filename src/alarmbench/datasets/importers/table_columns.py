@@ -25,6 +25,7 @@ _STATISTICS = {"min", "max", "sum", "count", "samples", "mean", "avg", "average"
 @dataclass(frozen=True)
 class Parts:
     dimensions: tuple[str, ...]
+    dropped: set[str]
     names_signals: bool  # a column "signal" of numbers is a signal's strength
 
     def others(self, table: Table) -> list[str]:
@@ -45,7 +46,9 @@ def _with_roles(table: Table) -> tuple[str, ...]:
     return (TIME, LABEL, *(("metric", "value") if is_long(table) else ()))
 
 
-def parts_of(samples: Iterable[Table], named: set[str], *, has_chosen_signal: bool) -> Parts:
+def parts_of(
+    samples: Iterable[Table], named: set[str], dropped: set[str], *, has_chosen_signal: bool
+) -> Parts:
     """A column that is mostly numbers is a metric with a slip in it, which reading it will show."""
     balance: Counter[str] = Counter()
     naming = set()
@@ -55,9 +58,9 @@ def parts_of(samples: Iterable[Table], named: set[str], *, has_chosen_signal: bo
                 lead = _lead_of_names(table, name)
                 balance[name] += lead
                 naming |= {name} if lead > 0 else set()
-    found = {name for name in naming if balance[name] >= 0}
+    found = {name for name in naming - dropped if balance[name] >= 0}
     names_signals = has_chosen_signal or (SIGNAL in found and SIGNAL not in named)
-    return Parts(tuple(sorted((found - {SIGNAL}) | named)), names_signals)
+    return Parts(tuple(sorted((found - {SIGNAL}) | named)), dropped, names_signals)
 
 
 def _lead_of_names(table: Table, name: str) -> int:
