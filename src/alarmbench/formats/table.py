@@ -78,8 +78,12 @@ class Table:
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             raise damaged(self.source, error) from error
 
+    @cached_property
+    def _schema(self) -> pl.Schema:
+        return self.frame.collect_schema()
+
     def dtype(self, name: str) -> pl.DataType:
-        return self.frame.collect_schema()[self.positions[name]]
+        return self._schema[self.positions[name]]
 
     def at(self, row: int) -> str:
         return self.source.at(row + 1 if self.lines is None else int(self.lines[row]))

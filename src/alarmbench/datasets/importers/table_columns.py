@@ -18,6 +18,7 @@ _UNIT = (
     r"|[kmgt]?i?(b|bits?|bytes?)(ps|/s)?|[a-z]ps|[a-z]*/s)| [a-z]{1,8})"
 )
 _QUANTITY = rf"^([<>~$€£] ?)?[+\u2212-]?({_DIGITS}(e[+-]?\d+)?{_UNIT}?|inf(inity)?)$"
+_TEXT = (pl.String, pl.Categorical, pl.Enum)
 _WHOLE = r"^\d+(\.0)?$"
 _STATISTICS = {"min", "max", "sum", "count", "samples", "mean", "avg", "average", "median", "std", "stddev"}
 
@@ -35,7 +36,7 @@ class Parts:
 
 
 def is_long(table: Table) -> bool:
-    return "metric" in table.names and "value" in table.names
+    return "metric" in table.positions and "value" in table.positions
 
 
 def is_usable(table: Table, name: str) -> bool:
@@ -53,31 +54,40 @@ def parts_of(
     balance: Counter[str] = Counter()
     naming = set()
     for table in samples:
-        for name in table.names:
-            if name not in _with_roles(table) and is_usable(table, name):
-                lead = _lead_of_names(table, name)
-                balance[name] += lead
-                naming |= {name} if lead > 0 else set()
+        names = _could_name_series(table)
+        # One query for all, since each costs time for every column of a wide table.
+        for name, column in zip(names, table.columns(names), strict=True):
+            lead = _lead_of_names(table, name, column)
+            balance[name] += lead
+            naming |= {name} if lead > 0 else set()
     found = {name for name in naming - dropped if balance[name] >= 0}
     names_signals = has_chosen_signal or (SIGNAL in found and SIGNAL not in named)
     return Parts(tuple(sorted((found - {SIGNAL}) | named)), dropped, names_signals)
 
 
-def _lead_of_names(table: Table, name: str) -> int:
+def _could_name_series(table: Table) -> list[str]:
+    taken, takes_any = _with_roles(table), is_long(table)
+    return [
+        name
+        for name in table.names
+        if name not in taken
+        and is_usable(table, name)
+        and (table.dtype(name) in _TEXT or (takes_any and cells.is_plain(table.dtype(name))))
+    ]
+
+
+def _lead_of_names(table: Table, name: str, column: pl.Series) -> int:
     """By how many a column's distinct names outnumber its measurements."""
-    dtype = table.dtype(name)
-    is_text = dtype in (pl.String, pl.Categorical, pl.Enum)
-    if not cells.is_plain(dtype) or not (is_text or is_long(table)):
-        return 0
-    distinct = table.column(name).drop_nulls().unique().cast(pl.String)
-    if not is_long(table) and not table.is_typed and not distinct.cast(pl.Float64, strict=False).has_nulls():
+    is_wide_text = not table.is_typed and not is_long(table)
+    distinct = column.drop_nulls().unique().cast(pl.String)
+    if is_wide_text and not distinct.cast(pl.Float64, strict=False).has_nulls():
         return -len(distinct)  # the usual case, spared the patterns
     distinct = distinct.str.normalize("NFKC").str.to_lowercase()
     distinct = distinct.filter(~distinct.is_in(MISSING))
     is_measured = distinct.str.contains(_QUANTITY)
-    if not is_long(table) and not table.is_typed:
+    if is_wide_text:
         is_measured |= distinct.is_in(["true", "false"])
-    elif (is_text and table.is_typed) or _could_number_series(table, name, len(distinct)):
+    elif (table.is_typed and column.dtype in _TEXT) or _could_number_series(table, name, len(distinct)):
         is_measured &= ~distinct.str.contains(_WHOLE)
     return len(distinct) - 2 * int(is_measured.sum())
 
