@@ -22,7 +22,7 @@ _KINDS: dict[RecordKind, Callable[[Records], pl.DataFrame]] = {
 METHODS: dict[RecordKind, str] = {
     "rows": "a window holds the mean of its rows",
     "metrics": "a window holds each gauge's mean, each counter's rate a second, and each histogram's rate, "
-    "mean and quantiles",
+    "mean and quantiles, from the reports before its end",
     "spans": "a window holds the number, rate, "
     "error share and latency quantiles of the requests that ended in it",
     "counts": "a window holds the number of records of each kind",
