@@ -55,6 +55,10 @@ class Layout(_Record):
     is_continuous: bool = Field(
         default=False, description="A sender watches from its first record to its last, even when silent."
     )
+    is_unbroken: bool = Field(
+        default=False,
+        description="A sender's spans are one recording, so a silence within it is no edge of one.",
+    )
 
 
 class Signal(Layout):

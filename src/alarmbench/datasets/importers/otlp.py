@@ -143,9 +143,8 @@ class _Reader:
         self._add("metrics", "metrics", self._streams.records(usable))
 
     def _add(self, signal: str, kind: RecordKind, records: pl.DataFrame) -> None:
-        self._intake.add(
-            self._request.signal or signal, Layout(kind=kind, dimensions=self._dimensions), records
-        )
+        layout = Layout(kind=kind, dimensions=self._dimensions, is_unbroken=kind == "spans")
+        self._intake.add(self._request.signal or signal, layout, records)
 
 
 def _repeated(series: pl.DataFrame, runs: Sequence[int]) -> pl.DataFrame:

@@ -7,7 +7,9 @@ from alarmbench.datasets.windowing.grid import Records
 
 
 def count_windows(records: Records) -> pl.DataFrame:
-    features = features_of(records.rows.collect_schema().names(), records.signal.dimensions)
+    features = features_of(
+        records.rows.collect_schema().names(), [*records.signal.dimensions, *records.recording]
+    )
     sums = (
         frame.group_by(records.keys).agg(pl.col(features).cast(pl.Float64).sum())
         for frame in records.slices()

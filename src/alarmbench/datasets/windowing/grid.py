@@ -11,6 +11,7 @@ from alarmbench.model import limits
 from alarmbench.model.dataset import TIME, Signal
 
 WINDOW = "_window"  # a window's start
+RECORDING = "_recording"  # after a merge, the data set that a record came from
 _RECORDS_AT_ONCE = 1_000_000
 LONGER = "Set a longer --window, or import fewer dimensions"
 
@@ -25,6 +26,10 @@ class Records:
     @property
     def keys(self) -> list[str]:
         return [WINDOW, *self.signal.dimensions]
+
+    @property
+    def recording(self) -> list[str]:
+        return [RECORDING] if RECORDING in self.rows.collect_schema() else []
 
     def start_of(self, column: str) -> pl.Expr:
         return pl.col(column).to_physical() // self.window * self.window
@@ -49,11 +54,17 @@ class Records:
         series = windows.select("_all", *self.signal.dimensions).unique()
         watched = windows.select(*reporter, WINDOW).unique()
         if self.signal.is_continuous:
-            ends = watched.group_by(reporter).agg(_first=pl.min(WINDOW), _last=pl.max(WINDOW))
+            ends = (
+                self.rows.with_columns(_all=True)
+                .group_by(*reporter, *self.recording)
+                .agg(_first=self.start_of(TIME).min(), _last=self.start_of(TIME).max())
+                .collect(engine="streaming")
+            )
             self.enforce(int(((ends["_last"] - ends["_first"]) // self.window).sum()))
-            watched = ends.select(
+            between = ends.select(
                 *reporter, pl.int_ranges("_first", pl.col("_last") + 1, self.window).alias(WINDOW)
             ).explode(WINDOW)
+            watched = pl.concat([watched, between]).unique()
         sizes = (
             series.group_by(reporter)
             .len("_series")

@@ -12,18 +12,25 @@ def quantiles(increases: pl.DataFrame, scales: pl.DataFrame, keys: Sequence[str]
     group = [*keys, "_feature"]
     lower, upper, count = pl.col("_lower"), pl.col("_upper"), pl.col("_count")
     gained = pl.concat([_buckets(increases, group, "", 1), _buckets(increases, group, "_before", -1)])
-    buckets = (
+    counts = (
         _coarsened(gained.join(scales, on="_feature"))
         .group_by(*group, "_lower", "_upper")
         .agg(count.sum())
         .filter(count > 0, lower.is_finite() | upper.is_finite())
-        .sort(*group, "_upper", "_lower")
-        .with_columns(
-            _reached=count.cum_sum().over(group),
-            _total=count.sum().over(group),
-            _lower=pl.when(lower.is_finite()).then(lower).otherwise(upper.clip(upper_bound=0)),
-            _upper=pl.when(upper.is_finite()).then(upper).otherwise(lower),
-        )
+    )
+    buckets = counts.sort(*group, "_upper", "_lower").with_columns(
+        _reached=count.cum_sum().over(group),
+        _total=count.sum().over(group),
+        _lower=pl.when(lower.is_finite()).then(lower).otherwise(upper.clip(upper_bound=0)),
+        _upper=pl.when(upper.is_finite()).then(upper).otherwise(lower),
+    )
+    # A quantile among these values stops at the last bound, however far beyond it they lie.
+    is_beyond = upper.is_infinite() | (lower.is_infinite() & (upper < 0))
+    yield (
+        counts.join(scales.filter(pl.col("_scale").is_null()), on="_feature")
+        .group_by(group)
+        .agg(_value=count.filter(is_beyond).sum() / count.sum())
+        .with_columns(pl.col("_feature") + ".overflow_share")
     )
     for level in _LEVELS:
         beyond = pl.col("_reached") - pl.col("_total") * level / 100

@@ -7,6 +7,7 @@ from alarmbench.model.dataset import TIME
 from alarmbench.model.time import SECOND
 
 _ENOUGH_TO_SHOW_AN_EDGE = 30  # spans
+_SLIVER = 10 * SECOND  # or a tenth of a window: less shows no rate
 
 
 def span_windows(records: Records) -> pl.DataFrame:
@@ -26,33 +27,41 @@ def span_windows(records: Records) -> pl.DataFrame:
     }
     if "_transit" in records.rows.collect_schema():
         features["transit_p95_seconds"] = quantile("_transit", is_request, 0.95)
-    windows = pl.concat(
-        frame.group_by(records.keys).agg(**features, _first=pl.min(TIME), _last=pl.max(TIME))
-        for frame in records.slices()
-    )
-    sender = [WINDOW, *records.signal.reporter]
-    filled = records.with_silence(windows.drop("_first", "_last"), ["spans", "requests"])
-    timed = filled.join(_seconds_recorded(windows, records), on=sender, nulls_equal=True)
+    sender, parts, extents = [WINDOW, *records.signal.reporter], [], []
+    for frame in records.slices():
+        parts.append(frame.group_by(records.keys).agg(**features))
+        extents.append(
+            frame.group_by(*sender, *records.recording).agg(
+                _first=pl.min(TIME), _last=pl.max(TIME), _spans=pl.len()
+            )
+        )
+    filled = records.with_silence(pl.concat(parts), ["spans", "requests"])
+    timed = filled.join(_seconds_recorded(pl.concat(extents), records), on=sender, nulls_equal=True)
     return timed.with_columns(request_rate=pl.col("requests") / pl.col("_seconds")).drop("_seconds")
 
 
-def _seconds_recorded(windows: pl.DataFrame, records: Records) -> pl.DataFrame:
+def _seconds_recorded(extents: pl.DataFrame, records: Records) -> pl.DataFrame:
     """A recording starts and stops within a window, which must not read as a fall in the rate."""
-    reporter, start = list(records.signal.reporter), pl.col(WINDOW)
-    extents = (
-        windows.group_by(WINDOW, *reporter)
-        .agg(pl.min("_first"), pl.max("_last"), pl.sum("spans"))
-        .sort(*reporter, WINDOW)
+    start, size, first, last = pl.col(WINDOW), records.window, pl.col("_first"), pl.col("_last")
+    owner = [*records.signal.reporter, *records.recording]
+    opens = pl.any_horizontal(
+        start.shift().is_null(),
+        *(pl.col(key).ne_missing(pl.col(key).shift()) for key in owner),
+        pl.lit(not records.signal.is_unbroken) & (start - start.shift() > size),
     )
-    is_plain = (pl.col("spans") >= _ENOUGH_TO_SHOW_AN_EDGE) & (pl.col("_last") > pl.col("_first"))
-
-    def is_edge(side: int) -> pl.Expr:
-        follows = pl.all_horizontal(
-            start.shift(side) == start - side * records.window,
-            *(pl.col(key).shift(side).eq_missing(pl.col(key)) for key in reporter),
+    extents = extents.sort(*owner, WINDOW).with_columns(_part=opens.cum_sum())
+    # Traffic that comes in bursts is silent at an edge as it is anywhere else.
+    usual = (first - last.shift()).median().over("_part").fill_null(0)
+    is_plain = pl.sum("_spans").over("_part") >= _ENOUGH_TO_SHOW_AN_EDGE
+    starts = is_plain & (start == start.min().over("_part")) & (first - start > 2 * usual)
+    stops = is_plain & (start == start.max().over("_part")) & (start + size - last > 2 * usual)
+    low, high = pl.col("_low"), pl.col("_high")
+    length = pl.min_horizontal((high - low).sum(), high.max() - low.min())
+    return (
+        extents.with_columns(
+            _low=pl.when(starts).then(first).otherwise(start),
+            _high=pl.when(stops).then(last).otherwise(start + size),
         )
-        return is_plain & ~follows.fill_null(False)
-
-    first = pl.when(is_edge(1)).then("_first").otherwise(start)
-    last = pl.when(is_edge(-1)).then("_last").otherwise(start + records.window)
-    return extents.select(WINDOW, *reporter, _seconds=(last - first) / SECOND)
+        .group_by(WINDOW, *records.signal.reporter)
+        .agg(_seconds=pl.when(length >= min(size / 10, _SLIVER)).then(length / SECOND))
+    )
