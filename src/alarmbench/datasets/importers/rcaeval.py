@@ -234,6 +234,6 @@ def _add_spans(
         intake.count(path, spans.height, {"repeated": spans.height - distinct.height})
         intake.add(
             "traces",
-            Layout(kind="spans", dimensions=_DIMENSIONS, reporter=_RECORDING),
+            Layout(kind="spans", dimensions=_DIMENSIONS, reporter=_RECORDING, is_unbroken=True),
             services.span_records(distinct, _DIMENSIONS, calls),
         )
