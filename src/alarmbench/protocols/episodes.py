@@ -56,7 +56,9 @@ class Stage:
         offsets = np.cumsum([0, *(len(present) for _, present, _ in rows)])
         return DetectorOutput(
             name=name,
-            source=Source(f"scores of {name}", unit="row", clock=Clock(zoned=True)),
+            source=Source(
+                f"scores of {name}" if name else str(self.bundle.folder), unit="row", clock=Clock(zoned=True)
+            ),
             dimensions=tuple(sorted({key for one in series for key, _ in one.dimensions})),
             has_signals=True,
             series=series,

@@ -9,8 +9,13 @@ from alarmbench.scoring.bench_results import Bench, CellRecord
 from alarmbench.scoring.results import Dispersion
 from alarmbench.scoring.score_report import ScoreReport
 
-_MARKS = {"candidate": "", "reference": "reference", "supervised": "supervised"}
 Rows = list[list[str | Cell]]
+
+
+def roles(report: ScoreReport) -> dict[str, str]:
+    """Of the detectors that are no candidates."""
+    detectors = report.bench.detectors if report.bench else {}
+    return {name: one.role for name, one in detectors.items() if one.role != "candidate"}
 
 
 def _over_folds(spread: Dispersion) -> str:
@@ -29,7 +34,7 @@ def standings(report: ScoreReport, bench: Bench) -> Grid:
         names = ranked or [name for name, one in report.detectors.items() if signal in one.signals]
         for place, name in enumerate(names):
             result, cell = report.detectors[name].signals[signal], cost[name, signal]
-            mark = _MARKS[bench.detectors[name].role] or ("not causal" if cell.causal is False else "")
+            mark = roles(report).get(name) or ("not causal" if cell.causal is False else "")
             figures: list[str | Cell] = [
                 cells.estimate(result.auc_roc),
                 _over_folds(result.dispersion["auc_roc"]),
