@@ -5,6 +5,7 @@ import pytest
 from pyod.models.knn import KNN
 from sklearn.ensemble import IsolationForest
 from sklearn.neighbors import LocalOutlierFactor
+from sklearn.pipeline import make_pipeline
 
 from alarmbench import Stretch, TooLittleDataError
 from alarmbench.detectors.catalog import CATALOG, REFERENCES, SUPERVISED
@@ -36,6 +37,7 @@ def fitted(given, normal=None, seed=0):
     [
         *(name + SETTINGS.get(name, "") for name in CATALOG if name not in (*REFERENCES, SUPERVISED)),
         KNN(),
+        make_pipeline(KNN()),
         LocalOutlierFactor,
     ],
     ids=str,

@@ -85,9 +85,25 @@ def test_a_test_fold_changes_nothing_that_is_fitted_or_tuned_for_it(tmp_path, ch
     assert scores[0].to_list() != scores[1].to_list()
 
 
-def test_a_search_and_a_tuned_threshold_do_not_combine(shop):
-    with pytest.raises(alarmbench.InputError, match="best-f1"):
-        bench(shop, "cusum", tune=True, threshold="best-f1")
+@pytest.mark.parametrize("threshold", ["best-f1", 5])
+def test_a_search_takes_only_a_percentile(shop, threshold):
+    with pytest.raises(alarmbench.InputError, match="Use a percentile"):
+        bench(shop, "cusum", tune=True, threshold=threshold)
+
+
+def test_parameters_that_would_be_ignored_are_refused(shop):
+    with pytest.raises(alarmbench.InputError, match="takes no parameters"):
+        bench(shop, {"use": "command:true", "search": {"k": [1, 2]}})
+
+
+def test_files_of_one_name_stay_apart_and_a_short_cell_is_mentioned(shop, save):
+    code = (ROOT / "examples/detectors/distance.py").read_text()
+    old, new = save("old/mine.py", code), save("new/mine.py", code.replace("[np.abs", "[-np.abs"))
+    detectors = {"old": f"{old}:Distance", "new": f"{new}:Distance", "short": "seasonal"}
+    report = bench(shop, detectors, fit_per="series").to_dict()
+    areas = [results(report)[name]["auc_roc"]["value"] for name in ("old", "new")]
+    assert areas[0] > 0.9 > 0.1 > areas[1]
+    assert "1 cell had too little data" in report["conclusion"]
 
 
 def test_the_report_points_out_the_failure_modes(shop):

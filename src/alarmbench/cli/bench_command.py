@@ -28,7 +28,7 @@ from alarmbench.cli.shell import output_options, show
     "neighbours",
     multiple=True,
     metavar="DURATION",
-    help="Run again at this window, or 'none'. Repeatable. Default: half and twice the window.",
+    help="Run again at this window, or 'none'. Repeatable. Default: the data set's other sizes.",
 )
 @click.option(
     "--fit-per",

@@ -37,7 +37,8 @@ class Estimator:
     def score(self, stretches: Sequence[Stretch]) -> list[Floats]:
         """PyOD gives outliers the higher scores, and scikit-learn the lower."""
         rows = self._scaled.rows(stretches)
-        if hasattr(self.estimator, "decision_scores_"):
+        last = self.estimator[-1] if hasattr(self.estimator, "steps") else self.estimator  # of a pipeline
+        if hasattr(last, "decision_scores_"):
             return by_stretch(self.estimator.decision_function(rows), stretches)
         normality = getattr(self.estimator, "score_samples", None) or self.estimator.decision_function
         return by_stretch(-normality(rows), stretches)

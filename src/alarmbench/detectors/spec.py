@@ -68,10 +68,18 @@ class Spec:
             files = [] if module == "__main__" else [getattr(sys.modules.get(module), "__file__", None)]
         elif self.target.startswith(_COMMAND):
             words = shlex.split(self.target.removeprefix(_COMMAND))
-            contents, files = [self.target.encode()], [shutil.which(words[0]), *words[1:]]
+            contents, files = (
+                [self.target.encode()],
+                [shutil.which(words[0]), *(word.rpartition("=")[2] for word in words[1:])],
+            )
         else:
             contents, files = [self.target.encode()], [_source_of(self.target.rpartition(":")[0])]
-        for path in map(Path, filter(None, files)):
+        paths = list(map(Path, filter(None, files)))
+        # A package may only pass on what its modules define.
+        paths += [
+            one for path in paths if path.name == "__init__.py" for one in sorted(path.parent.rglob("*.py"))
+        ]
+        for path in paths:
             with contextlib.suppress(OSError):
                 contents.append(path.read_bytes() if path.is_file() else b"")
         return hashlib.sha256(b"".join(hashlib.sha256(content).digest() for content in contents)).hexdigest()
@@ -81,8 +89,15 @@ def _resolved(target: str) -> Any:
     home, _, name = target.rpartition(":")
     if not home.endswith(".py"):
         return resolve_name(target)
-    sys.path.insert(0, str(Path(home).absolute().parent))
-    return resolve_name(f"{Path(home).stem}:{name}")
+    path = Path(home).absolute()
+    module = f"detector_{hashlib.sha256(bytes(path)).hexdigest()[:16]}"  # two files may share a name
+    sys.path.insert(0, str(path.parent))
+    found = util.spec_from_file_location(module, path)
+    assert found is not None
+    assert found.loader is not None
+    sys.modules[module] = util.module_from_spec(found)
+    found.loader.exec_module(sys.modules[module])
+    return resolve_name(f"{module}:{name}")
 
 
 def _source_of(home: str) -> str | None:
@@ -110,6 +125,13 @@ def spec_of(given: object, name: str | None = None, *, tune: bool) -> Spec:
                 "Give use, and any of name, parameters and search",
             )
         bare = spec_of(given["use"], given.get("name", name), tune=tune)
+        is_made = bare.use.startswith(_COMMAND) or not (
+            isinstance(given["use"], str) or inspect.isclass(given["use"])
+        )
+        if is_made and (given.get("parameters") or given.get("search")):
+            raise refusal(
+                bare.name, "a command or an object takes no parameters", "Set them in it, or give a class"
+            )
         return _checked(
             replace(
                 bare,
@@ -133,7 +155,9 @@ def spec_of(given: object, name: str | None = None, *, tune: bool) -> Spec:
     use, bracket, arguments = given.partition("(")
     search = CATALOG[use].search if tune and use in CATALOG else {}
     parameters = _parameters(given, bracket + arguments) if bracket else {}
-    return _checked(Spec(name or given.rpartition(":")[2], use, _target(use), parameters, search))
+    return _checked(
+        Spec(name or use.rpartition(":")[2] + bracket + arguments, use, _target(use), parameters, search)
+    )
 
 
 def _words(given: str) -> list[str]:

@@ -4,7 +4,7 @@ import hashlib
 import random
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -145,7 +145,8 @@ def _unsupervised(job: Job, outcome: Outcome) -> Floats:
         with outcome.timing("score"):
             scores[own] = np.concatenate(scores_of(detector, stretches))
         if not number:
-            outcome.is_causal = is_causal(detector, stretches)
+            with suppress(Exception):  # the sample may be too short for it
+                outcome.is_causal = is_causal(detector, stretches)
     return scores
 
 

@@ -78,6 +78,9 @@ def run_study(
     if plan.tunes_parameters and plan.tunes_threshold:
         cause = "the other folds' settings were chosen with a fold's labels, so they cannot set its threshold"
         raise refusal("--threshold best-f1", cause, "Use a percentile, or search no parameters")
+    if plan.tunes_parameters and plan.settings.threshold and plan.settings.threshold.kind == "fixed":
+        cause = "a search puts scores on a scale of its own, where a number means something else"
+        raise refusal("--threshold", cause, "Use a percentile, or search no parameters")
     stages = [list(_stages(bundle, plan)) for bundle in bundles]
     outcomes = iter(
         run_all(
@@ -149,7 +152,11 @@ def _benchmarked(runs: list[Run], plan: Plan) -> Benchmarked:
         "partition": _PARTITION,
         "replay": "The detectors were replayed over the data set's telemetry.",
     }
-    if sizes := [duration(seconds) for seconds, (_, report) in reports.items() if report]:
+    if sizes := [
+        duration(seconds)
+        for seconds, (_, report) in reports.items()
+        if report and report.detectors.keys() & set(plan.candidates)
+    ]:
         established["window-rerun"] = f"The detectors were fitted and run again at {listing(sizes)}."
     evaluation = primary.evaluation(plan.specs, established)
     report = evaluation.report
@@ -200,10 +207,14 @@ def _benchmarked(runs: list[Run], plan: Plan) -> Benchmarked:
         failure_modes=list(conclusions.failure_modes(report, plan.candidates, reruns)),
     )
     failed = sum(cell.status == "failed" for cell in bench.cells)
+    short = sum(cell.status == "too-little-data" for cell in primary.cells)
+    lacking = f" {plural(short, 'cell')} had too little data, and that is said of the rest only." * bool(
+        short
+    )
     update = {
         "bench": bench,
         "detectors": detectors,
         "methods": [_THRESHOLDS, _PARTITION, *report.methods],
-        "conclusion": report.conclusion + f" {plural(failed, 'cell')} failed." * bool(failed),
+        "conclusion": report.conclusion + lacking + f" {plural(failed, 'cell')} failed." * bool(failed),
     }
     return Benchmarked(replace(evaluation, report=report.model_copy(update=update)), primary)
