@@ -24,6 +24,7 @@ def _over_folds(spread: Dispersion) -> str:
 
 def standings(report: ScoreReport, bench: Bench) -> Grid:
     rows: Rows = []
+    marks = roles(report)
     cost = {(cell.detector, cell.signal): cell for cell in reversed(bench.cells)}
     for signal in report.evaluated_set.signals:
         ranked = (
@@ -34,7 +35,7 @@ def standings(report: ScoreReport, bench: Bench) -> Grid:
         names = ranked or [name for name, one in report.detectors.items() if signal in one.signals]
         for place, name in enumerate(names):
             result, cell = report.detectors[name].signals[signal], cost[name, signal]
-            mark = roles(report).get(name) or ("not causal" if cell.causal is False else "")
+            mark = marks.get(name) or ("not causal" if cell.causal is False else "")
             figures: list[str | Cell] = [
                 cells.estimate(result.auc_roc),
                 _over_folds(result.dispersion["auc_roc"]),
