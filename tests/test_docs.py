@@ -37,7 +37,7 @@ def test_the_readmes_examples_run(tmp_path, monkeypatch, capsys):
     for arguments in ("demo --out out/demo", command):
         assert CliRunner().invoke(main, shlex.split(arguments)).exit_code == 0
     exec(*blocks("README.md", "python"), {})
-    assert capsys.readouterr().out.startswith("good works on every signal.")
+    assert capsys.readouterr().out.startswith("zscore ")
 
 
 @pytest.mark.parametrize("number", [0, 1])

@@ -4,6 +4,6 @@ FNR == 1 { next }
 NR == FNR { for (i = 4; i <= NF; i++) total[i] += $i; rows++; next }
 {
     score = 0
-    for (i = 4; i <= NF; i++) if ($i * rows / total[i] > score) score = $i * rows / total[i]
+    for (i = 4; i <= NF; i++) if (total[i] && $i * rows / total[i] > score) score = $i * rows / total[i]
     print score > out
 }

@@ -2,10 +2,12 @@ import numpy as np
 
 
 class Distance:
-    """How far a window lies from the baseline's median, as a share of it."""
+    """How far a window lies from the baseline's median, in standard deviations."""
 
     def fit(self, stretches):
-        self.median = np.nanmedian(np.vstack([one.values for one in stretches]), axis=0)
+        values = np.nan_to_num(np.vstack([one.values for one in stretches]))
+        self.median, self.spread = np.median(values, axis=0), values.std(axis=0) + 1e-9
 
     def score(self, stretches):
-        return [np.abs(one.values / self.median - 1).max(axis=1) for one in stretches]
+        distances = ((np.nan_to_num(one.values) - self.median) / self.spread for one in stretches)
+        return [np.linalg.norm(own, axis=1) for own in distances]

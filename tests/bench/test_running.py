@@ -98,12 +98,12 @@ def test_a_hanging_command_is_ended_with_its_children(shop, save, tmp_path):
 
 
 def test_a_detector_that_fails_on_one_signal_keeps_the_others():
-    made = bench("demo", "cpu=static-threshold(feature='cpu')")
+    made = bench("demo", "cpu=static-threshold(feature='process.cpu.time.rate')")
     report = made.to_dict()
     assert list(report["detectors"]["cpu"]["signals"]) == ["metrics"]
     assert "cell-failed" in codes(report, "cpu")
     assert report["conclusion"].endswith("on metrics. That leaves out 2 cells with too little data.")
-    assert str(made).count("among info and error") == 1
+    assert str(made).count("among debug, error, info") == 1
 
 
 def test_only_what_changed_is_computed_again(shop, save, tmp_path):

@@ -48,23 +48,6 @@ def test_help_imports_no_heavy_library(command):
     assert not imported & {"numpy", "polars", "plotly", "pydantic", "rich"}
 
 
-def test_the_demo_tells_its_three_detectors_apart(tmp_path):
-    shown = run("demo", "--out", tmp_path)
-    assert shown.stdout.startswith(
-        "Of 3 detectors, only good works on every signal.\nData: a seeded simulation"
-    )
-    detectors = json.loads((tmp_path / "report.json").read_text())["detectors"]
-    assessments = {
-        name: {one["assessment"] for one in detector["signals"].values()}
-        for name, detector in detectors.items()
-    }
-    assert assessments == {
-        "good": {"sound"},
-        "inverted": {"inverted-score"},
-        "flag-everything": {"flags-everything"},
-    }
-
-
 def test_score_prints_a_summary_and_writes_nothing(folder):
     shown = run("score", "rule.csv", "--truth", "truth.json", "--threshold", "3", cwd=folder)
     assert (shown.returncode, shown.stderr) == (0, "")

@@ -183,3 +183,11 @@ def test_series_that_the_labels_do_not_tell_apart_are_pointed_out():
     output = pl.concat([windows(flag=[0, shard == "a", 0], shard=shard) for shard in "ab"])
     assert "--ignore-dimension shard" in findings(output, events((1, 2)))["finer-than-labels"]
     assert "finer-than-labels" not in findings(output, events((1, 2)), ignore_dimensions="shard")
+
+
+def test_one_hard_signal_does_not_hide_what_works():
+    (easy, truth), (hard, _) = campaign(), campaign(lift=0)
+    output = pl.concat([windows(easy, signal="flows"), windows(hard, signal="logs")])
+    assert report({"a": output, "b": output}, truth)["conclusion"] == (
+        "Neither detector is shown to work on every signal. But a and b work on flows."
+    )

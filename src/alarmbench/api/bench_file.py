@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from alarmbench.api.benchmarking import bench
+from alarmbench.datasets.bundle import DEMO
 from alarmbench.formats.text import read_toml
 from alarmbench.model.errors import refusal
 from alarmbench.model.lists import listed
@@ -45,9 +46,7 @@ def read_bench_file(path: Path) -> dict[str, Any]:
     planned = _checked(str(path), content, {name: _KINDS.get(name, _TEXT_OR_NUMBER) for name in keywords})
     if not planned.get("datasets"):
         raise refusal(str(path), "it names no data set", 'Add datasets = ["FOLDER"]')
-    planned["datasets"] = [
-        name if name == "demo" else _place(path, name) for name in listed(planned["datasets"])
-    ]
+    planned["datasets"] = [name if name == DEMO else _place(path, name) for name in listed(planned["datasets"])]
     if isinstance(planned.get("cache"), str):
         planned["cache"] = _place(path, planned["cache"])
     if planned.get("neighbours") in ("none", ["none"]):

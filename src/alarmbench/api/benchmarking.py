@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +15,6 @@ from alarmbench.api.bench_reports import BenchReport
 from alarmbench.api.options import Duration
 from alarmbench.api.reports import Report
 from alarmbench.datasets.bundle import open_bundle
-from alarmbench.datasets.demo import write_demo
 from alarmbench.detectors.catalog import REFERENCES
 from alarmbench.detectors.spec import Spec, spec_of
 from alarmbench.model.errors import refusal
@@ -116,13 +114,8 @@ def bench(
             "no data set, or two whose folders have one name",
             "Give each a folder with a name of its own",
         )
-    with tempfile.TemporaryDirectory() as scratch:
-        if Path("demo") in places and not Path("demo", "manifest.json").exists():
-            places[places.index(Path("demo"))] = Path(scratch, "demo")
-            write_demo(Path(scratch, "demo"))
-        results = _STUDIES[protocol](
-            [open_bundle(place).verified() for place in places], plan, running, _Ticker(is_shown=progress)
-        )
+    bundles = [open_bundle(place).verified() for place in places]
+    results = _STUDIES[protocol](bundles, plan, running, _Ticker(is_shown=progress))
     return BenchReport(dict(zip(names, results, strict=True)))
 
 

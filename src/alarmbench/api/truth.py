@@ -8,7 +8,7 @@ from operator import or_
 from pathlib import Path
 from typing import Any, TypeAlias, cast
 
-from alarmbench.datasets.bundle import open_bundle
+from alarmbench.datasets.bundle import located, open_bundle
 from alarmbench.formats.columns import normal
 from alarmbench.formats.labels.files import open_labels, read_annotations, refuse_idle_options
 from alarmbench.formats.reading import Reading
@@ -43,7 +43,7 @@ class Labels:
 
 def paths_of(truth: Truth | None) -> list[Path]:
     given = truth if isinstance(truth, list | tuple) else [truth]
-    return [Path(one) for one in given if isinstance(one, str | os.PathLike)]
+    return [located(Path(one)) for one in given if isinstance(one, str | os.PathLike)]
 
 
 def read_labels(truth: Truth | None, output_columns: set[str], reading: Reading) -> Labels:

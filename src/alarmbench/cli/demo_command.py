@@ -12,16 +12,13 @@ from alarmbench.cli.shell import output_options, show
 @click.command()
 @output_options
 def demo(out: Path | None, as_json: bool) -> None:
-    """Score three detectors on a small simulation.
+    """Benchmark three detectors on recorded faults.
 
-    One is good, one has its sign inverted and one flags everything. The input files are written
-    beside the report, as examples of the formats.
+    The data set, demo, comes with the package: real telemetry of the built-in testbed. Each detector's
+    output is written beside the report, to try `score` and `compare` on.
     """
-    from alarmbench.api.simulation import write_simulation
-
+    rationale = "A fault of 30 s fills several windows, and each holds some tens of requests to a service."
+    report = alarmbench.bench("demo", within="15s", window_rationale=rationale, cache=False)
     out = out or Path(tempfile.mkdtemp(prefix="alarmbench-demo-"))
-    outputs, truth = write_simulation(out / "simulation")
-    rationale = "The simulation makes one value a minute."
-    report = alarmbench.score(outputs, truth, within="3m", window_rationale=rationale)
     report.write(out)
     show(report, report.to_dict, out, as_json=as_json)

@@ -23,6 +23,7 @@ from alarmbench.model.output import Series
 from alarmbench.model.truth import GroundTruth
 from alarmbench.model.words import listing, quoted
 
+DEMO = "demo"
 _RESTORE = "Import or copy the data set again"
 
 
@@ -82,7 +83,14 @@ class Bundle:
         return self
 
 
+def located(path: Path) -> Path:
+    """`demo` names the data set in the package, unless the user has a data set or a file of that name."""
+    is_own = path != Path(DEMO) or path.is_file() or (path / MANIFEST).exists()
+    return path if is_own else Path(__file__).with_name(DEMO)
+
+
 def open_bundle(folder: Path) -> Bundle:
+    folder = located(folder)
     if is_archive(folder):
         raise refusal(
             str(folder), "an archive, not a data set's folder", "Unpack it, and give the folder in it"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from alarmbench.atomic import staged_folder
 from alarmbench.datasets.assembly import with_methods
-from alarmbench.datasets.bundle import Bundle, checksum, files_of, unreadable_as_refusal, write_manifest
+from alarmbench.datasets.bundle import Bundle, checksum, files_of, require_records, unreadable_as_refusal, write_manifest
 from alarmbench.datasets.windowing.signals import with_windows
 from alarmbench.model.dataset import size_name
 
@@ -16,6 +16,7 @@ def add_windows(bundle: Bundle, windows: Sequence[int], progress: Callable[[floa
         manifest, home = bundle.manifest, f"windows/{size_name(window)}"
         if size_name(window) in manifest.sizes:
             continue
+        require_records(bundle.folder, manifest.signals.values())
         signals = {}
         with (
             unreadable_as_refusal(bundle.folder),

@@ -1,0 +1,67 @@
+"""The data set in the package, and the command that benchmarks on it."""
+
+import json
+import re
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from builders import labels, refused, report, run, run_json
+
+from alarmbench.datasets.bundle import located, open_bundle
+from alarmbench.detectors.catalog import CATALOG
+
+FOLDER = located(Path("demo"))
+PAGE = (Path(__file__).parents[2] / "docs/demo.md").read_text(encoding="utf-8")
+
+
+def test_it_is_whole_small_and_as_it_was_recorded():
+    assert run_json("dataset", "check", "demo", "--strict")["windows"] == ["5s", "2s", "10s"]
+    assert sum(path.stat().st_size for path in FOLDER.rglob("*") if path.is_file()) < 5_000_000
+    assert open_bundle(FOLDER).truth.content_hash == "HASH"
+
+
+def test_its_labels_follow_its_plan():
+    plan, events = run_json("campaign", "plan", "demo"), labels(FOLDER)["events"]
+    for planned, event in zip(plan["runs"], events, strict=True):
+        assert (event["id"], event["title"]) == (planned["id"], planned["scenario"])
+        assert {(one["signal"], one["dimensions"]["service"]) for one in event["symptoms"]} == {
+            (signal, name)
+            for fault in planned["faults"]
+            for signal, names in fault["symptoms"].items()
+            for name in names
+        }
+    assert list(Counter(event["title"] for event in events).values()) == [5] * 14
+    assert (plan["warnings"], plan["length_seconds"] <= 90 * 60) == ([], True)
+
+
+def test_the_demo_gives_the_documented_figures_and_so_do_its_scores(tmp_path):
+    assert run("demo", "--out", tmp_path).stdout.endswith(f"Report: {tmp_path / 'report.html'}\n")
+    detectors = json.loads((tmp_path / "report.json").read_text())["detectors"]
+    for name in ("zscore", "cusum", "isolation-forest"):
+        own = detectors[name]["signals"]
+        row = re.findall(r"([\d.]+) / ([\d.]+)", re.search(rf"^\| `{name}` \|.*", PAGE, re.MULTILINE)[0])
+        assert [float(one) for pair in row for one in pair] == pytest.approx(
+            [one[figure]["value"] for one in own.values() for figure in ("auc_roc", "f1")], abs=0.02
+        )
+        again = report(tmp_path / f"scores/{name}.parquet", "demo", within="15s")
+        assert again["detectors"][name]["signals"] == own
+
+
+def test_the_page_has_every_detector():
+    assert set(re.findall(r"^\| `([a-z-]+)`", PAGE, re.MULTILINE)) >= set(CATALOG)
+
+
+def test_a_data_set_of_the_users_own_comes_first(shop, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("demo").mkdir()  # as `demo --out demo` leaves one
+    assert run_json("dataset", "check", "demo")["events"] == 70
+    shutil.copytree(shop, "demo", dirs_exist_ok=True)
+    assert run_json("dataset", "check", "demo")["events"] == 6
+
+
+def test_no_command_writes_into_the_package():
+    before = (FOLDER / "windows").stat().st_mtime_ns
+    assert "not the records" in refused("dataset", "window", "demo", "--window", "1m")
+    assert (FOLDER / "windows").stat().st_mtime_ns == before
