@@ -24,11 +24,11 @@ def test_scores_equal_those_of_nabs_scorer(shared, detector):
     assert ours["standard"]["files"] == pytest.approx(expected["standard"]["per_file"], abs=1e-9)
     for name, profile in expected.items():
         assert (ours[name]["threshold"], ours[name]["saw_labels"]) == (profile["threshold"], True)
-        assert (ours[name]["raw"], ours[name]["normalized"]) == pytest.approx(
+        assert (ours[name]["raw_score"], ours[name]["nab_score"]) == pytest.approx(
             (profile["raw"], profile["normalised"]), abs=1e-9
         )
         assert ours[name]["counts"] == {key: profile[key] for key in ("tp", "fp", "fn", "tn")}
-        assert sum(group["raw"] for group in ours[name]["groups"].values()) == pytest.approx(profile["raw"])
+        assert sum(group["raw_score"] for group in ours[name]["subgroups"].values()) == pytest.approx(profile["raw"])
 
 
 @pytest.fixture
@@ -47,8 +47,8 @@ def test_a_fixed_threshold_flags_equal_scores_and_totals_each_group(results, sav
     )
     shown = nab(results, labels, "--threshold", 0.5, "--out", tmp_path / "out")
     standard = json.loads((tmp_path / "out/report.json").read_text())["profiles"]["standard"]
-    assert standard["groups"]["real"]["raw"] == pytest.approx(-0.2154030976)
-    assert standard["groups"]["calm"] == {"windows": 0, "raw": pytest.approx(-0.44), "normalized": None}
+    assert standard["subgroups"]["real"]["raw_score"] == pytest.approx(-0.2154030976)
+    assert standard["subgroups"]["calm"] == {"anomaly_windows": 0, "raw_score": pytest.approx(-0.44), "nab_score": None}
     assert not standard["saw_labels"]
     for text in (
         shown.stdout,

@@ -31,7 +31,7 @@ def test_nab_keeps_every_row_in_order_and_labels_those_that_nab_does(shared, imp
         ["metrics"],
         365_558,
     )
-    assert check["version"].startswith("ea702d75")
+    assert check["dataset"]["version"].startswith("ea702d75")
     events = pl.DataFrame(
         [
             {**one["symptoms"][0]["dimensions"], "start": one["start"], "end": one["end"]}

@@ -211,10 +211,8 @@ def test_windowing_again_needs_no_source_and_equals_a_fresh_import(imported, sav
     folder, direct = imported("otlp", path), imported("otlp", path, "--window", "5m")
     before = stored(folder, "logs")
     path.unlink()
-    assert run_json("dataset", "window", folder, "--window", "5m", "--window", "1m")["windows"] == [
-        "60s",
-        "300s",
-    ]
+    checked = run_json("dataset", "window", folder, "--window", "5m", "--window", "1m")
+    assert checked["window_seconds"] == [60, 300]
     assert stored(folder, "logs", "300s").equals(stored(direct, "logs"))
     assert stored(folder, "logs").equals(before)
 

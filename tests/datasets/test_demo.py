@@ -17,7 +17,7 @@ PAGE = (Path(__file__).parents[2] / "docs/demo.md").read_text(encoding="utf-8")
 
 
 def test_it_is_whole_small_and_as_it_was_recorded():
-    assert run_json("dataset", "check", "demo", "--strict")["windows"] == ["5s", "2s", "10s"]
+    assert run_json("dataset", "check", "demo", "--strict")["window_seconds"] == [5, 2, 10]
     assert sum(path.stat().st_size for path in FOLDER.rglob("*") if path.is_file()) < 5_000_000
     assert open_bundle(FOLDER).truth.content_hash == "HASH"
 

@@ -198,7 +198,7 @@ def test_retries_and_waiting_are_bounded_and_no_password_is_shown(replay, impati
     assert len(asked) == 4
     with serving(lambda _: released.wait(30) and (200, b"")) as address:
         message = refused(
-            *replay("load > 5", address=address.replace("//", "//me:secret@")), "--timeout", "50ms"
+            *replay("load > 5", address=address.replace("//", "//me:secret@")), "--time-limit", "50ms"
         )
         released.set()
     assert "timed out" in message

@@ -39,7 +39,7 @@ def record_in(path: Path, report: ScoreReport) -> None:
                     start=evaluated.start,
                     end=evaluated.end,
                     events=detector.events.total,
-                    detected=detector.events.detected,
+                    events_detected=detector.events.detected,
                     false_alarms_per_day=detector.false_alarms_per_day,
                     signals=signals,
                 )

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from alarmbench.model.arrays import Floats, Ints
+from alarmbench.model.truth import Dataset
 from alarmbench.scoring.result_base import Result
 from alarmbench.scoring.results import Finding
 
@@ -35,9 +36,8 @@ class Audit(Result):
     format_version: Literal[1] = 1
     alarmbench_version: str
     conclusion: str
-    name: str | None
-    version: str | None
-    window: str | None = Field(description="Null for rows as they came.")
+    dataset: Dataset
+    window_seconds: float | None = Field(description="Null for rows as they came.")
     events: int
     signals: dict[str, SignalSummary]
     findings: list[Defect]

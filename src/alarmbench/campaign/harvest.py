@@ -33,7 +33,7 @@ _LEAD = 2 * MINUTE  # of earlier records, so that each counter has a total to co
 
 class Harvest(BaseModel):
     format_version: Literal[1] = 1
-    dataset: str
+    out: str
     recording: str
     events: int
     not_applied: dict[str, str]  # why, by run
@@ -67,7 +67,7 @@ def harvest(schedule: Schedule, journal: Journal, folder: Path, out: Path) -> Ha
             f"No telemetry arrived during {listing(blank)}. Detectors will seem to have missed that."
         )
     return Harvest(
-        dataset=str(out),
+        out=str(out),
         recording=str(folder),
         events=len(truth.events),
         not_applied={str(run): str(why) for run, why in failed.items()},

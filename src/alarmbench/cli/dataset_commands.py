@@ -51,14 +51,13 @@ def audit(dataset: Path, size: str | None, out: Path | None, as_json: bool) -> N
     from alarmbench.report.terminal.dataset import audit_summary
 
     bundle = open_bundle(dataset).verified()
+    size = size_name(*window_sizes([size])) if size else bundle.manifest.primary_size
     with progress_bar("Auditing") as advance:
-        result = auditor.audit(
-            bundle, size_name(*window_sizes([size])) if size else bundle.manifest.primary_size, advance
-        )
+        result = auditor.audit(bundle, size, advance)
     if out:
         from alarmbench.report.dataset_pages import audit_pages
 
-        files.write_report(out, result, *audit_pages(result, auditor.plots_of(bundle, result)))
+        files.write_report(out, result, *audit_pages(result, auditor.plots_of(bundle, size, result)))
     show(audit_summary(result), lambda: files.as_json(result), out, as_json=as_json)
 
 

@@ -24,7 +24,7 @@ from alarmbench.cli.shell import output_options, show
 def nab(results_dir: Path, labels: Path, threshold: float | None, out: Path | None, as_json: bool) -> None:
     """Give the NAB score of a NAB results folder.
 
-    RESULTS_DIR is one detector's folder, laid out as GROUP/DETECTOR_FILE.csv, gzipped or not.
+    RESULTS_DIR is one detector's folder, laid out as SUBGROUP/DETECTOR_FILE.csv, gzipped or not.
     """
     from alarmbench.formats.nab import read_nab_results
     from alarmbench.formats.reading import Reading

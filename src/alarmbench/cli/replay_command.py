@@ -25,7 +25,7 @@ from alarmbench.cli.shell import json_option, progress_bar, show, time_options, 
 @click.option(
     "--step", metavar="DURATION", help="Between evaluations. Default: the group's interval, else 1m."
 )
-@click.option("--timeout", default="2m", metavar="DURATION", help="For each query. Default: 2m.")
+@click.option("--time-limit", default="2m", metavar="DURATION", help="For each query. Default: 2m.")
 @time_options
 @json_option
 def replay(
@@ -37,7 +37,7 @@ def replay(
     chosen: tuple[str, ...],
     combine: bool,
     step: str | None,
-    timeout: str,
+    time_limit: str,
     timezone: str | None,
     date_order: str | None,
     as_json: bool,
@@ -55,7 +55,7 @@ def replay(
 
     span = options.whole_span(from_, to, options.time_rules(timezone, date_order))
     with (
-        closing(Server(prometheus, parse_duration("--timeout", timeout))) as server,
+        closing(Server(prometheus, parse_duration("--time-limit", time_limit))) as server,
         progress_bar("Replaying") as advance,
     ):
         result = replay_rules(

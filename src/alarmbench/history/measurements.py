@@ -3,18 +3,18 @@
 from pydantic import BaseModel
 
 
-class Interval(BaseModel):
+class Estimate(BaseModel):
     value: float | None
     low: float | None
     high: float | None
 
 
 class SignalFigures(BaseModel):
-    auc_roc: Interval
-    pr_auc: Interval
-    precision: Interval
-    recall: Interval
-    f1: Interval
+    auc_roc: Estimate
+    pr_auc: Estimate
+    precision: Estimate
+    recall: Estimate
+    f1: Estimate
 
 
 class Measurement(BaseModel):
@@ -28,6 +28,6 @@ class Measurement(BaseModel):
     start: str  # of the evaluated time
     end: str
     events: int  # those that counted
-    detected: int
+    events_detected: int
     false_alarms_per_day: float
     signals: dict[str, SignalFigures]

@@ -9,7 +9,7 @@ from alarmbench.report import charts, digest
 from alarmbench.report.charts import Figure
 from alarmbench.report.rendering import plain_pages, render
 from alarmbench.report.tables import bench, cells, comparison, data, events, figures, nab, subgroups
-from alarmbench.scoring.conclusion import VERDICTS
+from alarmbench.scoring.conclusion import ASSESSMENTS
 from alarmbench.scoring.engine import Evaluation
 from alarmbench.scoring.nab import NabReport
 
@@ -51,7 +51,7 @@ def score_pages(evaluation: Evaluation) -> tuple[str, str]:
         "scope": digest.scope(report),
         "tally": digest.conformance_tally(report),
         "remarks": digest.remarks(report),
-        "verdicts": VERDICTS,
+        "assessments": ASSESSMENTS,
         "outcomes": list(comparison.outcomes(report)),
         "standings": [*subgroups.leading(report), *bench.grids(report)],
         "subgroups": subgroups.details(report),

@@ -22,7 +22,7 @@ def schemas() -> dict[str, str]:
         "manifest": Manifest.model_json_schema(),
         "dataset-check": Check.model_json_schema(mode="serialization"),
         "dataset-audit": Audit.model_json_schema(mode="serialization"),
-        "study-report": StudyReport.model_json_schema(mode="serialization"),
+        "transfer-report": StudyReport.model_json_schema(mode="serialization"),
         "nab-report": NabReport.model_json_schema(mode="serialization"),
     }
     return {

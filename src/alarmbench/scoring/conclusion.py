@@ -15,7 +15,7 @@ from alarmbench.scoring.results import (
     SignalResult,
 )
 
-VERDICTS: dict[Assessment, str] = {
+ASSESSMENTS: dict[Assessment, str] = {
     "sound": "works",
     "weak": "beats chance but is weak",
     "high-floor": "is barely tested",
@@ -50,14 +50,14 @@ def _where(among: Sequence[str], held: Set[str]) -> str:
     return " on every signal" if len(among) > 1 else ""
 
 
-def _verdicts(signals: Mapping[str, SignalResult], held: Set[str]) -> str:
-    by_verdict: dict[Assessment, list[str]] = {}
+def _assessments(signals: Mapping[str, SignalResult], held: Set[str]) -> str:
+    by_assessment: dict[Assessment, list[str]] = {}
     for name, result in signals.items():
-        by_verdict.setdefault(result.assessment, []).append(name)
-    if len(by_verdict) == 1:
-        return VERDICTS[next(iter(by_verdict))] + _where(list(signals), held)
+        by_assessment.setdefault(result.assessment, []).append(name)
+    if len(by_assessment) == 1:
+        return ASSESSMENTS[next(iter(by_assessment))] + _where(list(signals), held)
     parts = [
-        f"{words} on {listing(by_verdict[code], 3)}" for code, words in VERDICTS.items() if code in by_verdict
+        f"{words} on {listing(by_assessment[code], 3)}" for code, words in ASSESSMENTS.items() if code in by_assessment
     ]
     return ", ".join(parts[:-1]) + f", and {parts[-1]}"
 
@@ -75,12 +75,12 @@ def detector_conclusion(
     held: Set[str] = frozenset(),
 ) -> str:
     """The detection rate never stands without precision and AUC-ROC (draft §3.3)."""
-    results, verdict = signals.values(), f"It {_verdicts(signals, held)}."
+    results, assessment = signals.values(), f"It {_assessments(signals, held)}."
     alarms = (
         f"{amount(false_alarms_per_day)} false alarms a day" if false_alarms_per_day else "no false alarms"
     )
     if not events.total:
-        return f"{verdict} It has no event to detect, and raises {alarms}."
+        return f"{assessment} It has no event to detect, and raises {alarms}."
     qualifiers = f"precision {_spread([result.precision.value for result in results])}"
     if any(result.has_scores for result in results):
         qualifiers += f", AUC-ROC {_spread([result.auc_roc.value for result in results])}"
@@ -91,7 +91,7 @@ def detector_conclusion(
         timing.append(f"{events.within.count:,} within {duration(within / SECOND)}")
     soon = f" ({', '.join(timing)})" if timing else ""
     return (
-        f"{verdict} It detects {events.detected:,} of {plural(events.total, 'event')}{soon} with {alarms}; "
+        f"{assessment} It detects {events.detected:,} of {plural(events.total, 'event')}{soon} with {alarms}; "
         f"{qualifiers}."
     )
 
@@ -114,7 +114,7 @@ def _nearest(detectors: Mapping[str, DetectorResult]) -> str:
 def _lead(detectors: Mapping[str, DetectorResult], held: Set[str]) -> str:
     if len(detectors) == 1:
         ((name, only),) = detectors.items()
-        return f"{name} {_verdicts(only.signals, held)}."
+        return f"{name} {_assessments(only.signals, held)}."
     results = {signal: result for one in detectors.values() for signal, result in one.signals.items()}
     judged = [signal for signal, result in results.items() if result.assessment != "one-class"]
     if not judged:

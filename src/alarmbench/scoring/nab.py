@@ -15,9 +15,9 @@ from alarmbench.scoring.result_base import Counts, Result
 
 
 class NabTotal(Result):
-    windows: int
-    raw: float
-    normalized: float | None = Field(
+    anomaly_windows: int
+    raw_score: float
+    nab_score: float | None = Field(
         description="0 is a detector that never flags and 100 a perfect one. Null without windows."
     )
 
@@ -26,7 +26,7 @@ class NabProfile(NabTotal):
     threshold: float = Field(description="Scores at or above it are flagged.")
     saw_labels: bool
     counts: Counts = Field(description="Of rows after the probation.")
-    groups: dict[str, NabTotal]
+    subgroups: dict[str, NabTotal]
     files: dict[str, float] = Field(description="Raw scores.")
 
 
@@ -45,14 +45,12 @@ def score_nab(results: NabResults, threshold: float | None) -> NabReport:
     corpus = [NabSeries(file.scores, file.windows) for file in results.files]
     profiles = {name: _profile(results, corpus, profile, threshold) for name, profile in PROFILES.items()}
     standard = profiles["standard"]
-    size = f"{plural(len(corpus), 'file')} with {plural(standard.windows, 'window')}"
-    if standard.normalized is None:
-        conclusion = (
-            f"{results.detector} has no normalized score on {size}; its raw score is {standard.raw:.2f}."
-        )
+    size = f"{plural(len(corpus), 'file')} with {plural(standard.anomaly_windows, 'anomaly window')}"
+    if standard.nab_score is None:
+        conclusion = f"{results.detector} has no NAB score on {size}; its raw score is {standard.raw_score:.2f}."
     else:
         conclusion = (
-            f"{results.detector} scores {standard.normalized:.2f} of 100 under the standard "
+            f"{results.detector} scores {standard.nab_score:.2f} of 100 under the standard "
             f"profile, on {size}."
         )
     return NabReport(
@@ -75,14 +73,14 @@ def _profile(
     def total(group: str | None) -> NabTotal:
         files = [file for file in results.files if group in (None, file.group)]
         raw, windows = sum(raws[file.name] for file in files), sum(len(file.windows) for file in files)
-        return NabTotal(windows=windows, raw=raw, normalized=profile.normalized(raw, windows))
+        return NabTotal(anomaly_windows=windows, raw_score=raw, nab_score=profile.normalized(raw, windows))
 
     return NabProfile(
         **dict(total(None)),
         threshold=threshold,
         saw_labels=fixed is None,
         counts=Counts(**vars(sum((series.counts(threshold) for series in corpus), Confusion()))),
-        groups={group: total(group) for group in dict.fromkeys(file.group for file in results.files)},
+        subgroups={group: total(group) for group in dict.fromkeys(file.group for file in results.files)},
         files=raws,
     )
 

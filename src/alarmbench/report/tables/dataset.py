@@ -2,16 +2,16 @@
 
 from alarmbench.audit.check import Check
 from alarmbench.audit.results import Audit, Defect
-from alarmbench.model.words import assignments, listing, percent, plural
+from alarmbench.model.words import assignments, duration, listing, percent, plural
 from alarmbench.report.tables.grid import Cell, Grid
 
 
 def facts(check: Check) -> list[str]:
     skipped = sum(check.rows_skipped.values())
     reasons = "; ".join(f"{reason}: {count:,}" for reason, count in check.rows_skipped.items())
+    sizes = listing(list(map(duration, check.window_seconds)))
     lines = [
-        f"Version {check.version}. "
-        f"{f'Windows of {listing(check.windows)}' if check.windows else 'Rows as they came'}. "
+        f"Version {check.dataset.version}. {f'Windows of {sizes}' if sizes else 'Rows as they came'}. "
         f"Of {plural(check.rows_read, 'row')} read, "
         + (f"{skipped:,} were left out ({reasons})." if skipped else "none was left out.")
     ]
@@ -33,10 +33,8 @@ def signals(audit: Audit) -> Grid:
         [name, f"{one.series:,}", f"{one.rows:,}", percent(one.prevalence), f"{one.series_too_short:,}"]
         for name, one in audit.signals.items()
     ]
-    note = (
-        f"{plural(audit.events, 'event')}; "
-        f"{f'windows of {audit.window}' if audit.window else 'rows as they came'}. No label was changed."
-    )
+    grain = f"windows of {duration(audit.window_seconds)}" if audit.window_seconds else "rows as they came"
+    note = f"{plural(audit.events, 'event')}; {grain}. No label was changed."
     return Grid("Signals", note, ["Signal", "Series", "Rows", "Anomalous", "Too short to judge"], rows)
 
 

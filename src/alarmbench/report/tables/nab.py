@@ -13,25 +13,25 @@ def nab_profiles(report: NabReport) -> Grid:
     rows: list[list[str | Cell]] = [
         [
             name,
-            _normalized(one.normalized),
-            f"{one.raw:.4f}",
+            _normalized(one.nab_score),
+            f"{one.raw_score:.4f}",
             repr(one.threshold),
             "swept, saw labels" if one.saw_labels else "fixed",
         ]
         for name, one in report.profiles.items()
     ]
-    return Grid("Profiles", "", ["Profile", "Score", "Raw", "Threshold", "Selection"], rows)
+    return Grid("Profiles", "", ["Profile", "NAB score", "Raw", "Threshold", "Selection"], rows)
 
 
 def nab_groups(report: NabReport) -> Grid:
     rows: list[list[str | Cell]] = []
-    for group, total in report.profiles["standard"].groups.items():
-        totals = (profile.groups[group] for profile in report.profiles.values())
+    for group, total in report.profiles["standard"].subgroups.items():
+        totals = (profile.subgroups[group] for profile in report.profiles.values())
         rows.append(
             [
                 group,
-                str(total.windows),
-                *(Cell(_normalized(one.normalized), f"raw {one.raw:.2f}") for one in totals),
+                str(total.anomaly_windows),
+                *(Cell(_normalized(one.nab_score), f"raw {one.raw_score:.2f}") for one in totals),
             ]
         )
-    return Grid("Groups", "", ["Group", "Windows", *report.profiles], rows)
+    return Grid("Subgroups", "", ["Subgroup", "Anomaly windows", *report.profiles], rows)

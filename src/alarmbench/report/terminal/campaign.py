@@ -63,7 +63,7 @@ def plan_summary(plan: Overview) -> RenderableType:
 
 def harvest_summary(harvest: Harvest) -> RenderableType:
     return Group(
-        text(f"{harvest.dataset} holds {plural(harvest.events, 'event')}.", "bold"),
+        text(f"{harvest.out} holds {plural(harvest.events, 'event')}.", "bold"),
         *(
             text(f"{run} is no event, as its fault was not applied: {why}.", "red")
             for run, why in harvest.not_applied.items()
@@ -73,5 +73,5 @@ def harvest_summary(harvest: Harvest) -> RenderableType:
             for run, why in harvest.not_recovered.items()
         ),
         text(f"The journal and all that was recorded stay in {harvest.recording}."),
-        text(f"Next: alarmbench bench {shlex.quote(harvest.dataset)}"),
+        text(f"Next: alarmbench bench {shlex.quote(harvest.out)}"),
     )

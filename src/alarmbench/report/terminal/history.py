@@ -75,7 +75,7 @@ def _points(detector: DetectorTrend) -> RenderableType:
             shared = [
                 point.recorded_at[:16].replace("T", " "),
                 f"{point.history_events:,}",
-                f"{point.detected:,} of {point.events:,}",
+                f"{point.events_detected:,} of {point.events:,}",
                 amount(point.false_alarms_per_day),
             ]
             figures = [figure(one.value) for one in (own.auc_roc, own.precision, own.recall, own.f1)]
