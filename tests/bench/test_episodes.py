@@ -11,7 +11,7 @@ from builders import at, refused, run, run_json
 from shop import BASELINE, RUN, bench, cells, codes, results, write_shop
 
 import alarmbench
-from alarmbench.api.bench_file import read_bench_file
+from alarmbench.api.bench_file import BenchFile, read_bench_file
 from alarmbench.cli import main
 from alarmbench.model import limits
 
@@ -265,15 +265,16 @@ def test_bad_requests_are_refused(shop, arguments, message):
     ("content", "message"),
     [
         ("datasets = [", "not valid TOML"),
-        ("detector = 'x'", "Use detectors"),
-        ("seed = 'x'", "seed"),
-        ("seed = 1", "no data set"),
-        ("time-limit = '1m'\ntime_limit = '2m'", "time_limit is given twice"),
-        ("window-rationale = 3", "window-rationale cannot be '3'. Give text in quotes"),
-        ("datasets = 'demo'\ndetectors = [{use = 'cusum', parameters = 3}]", "detector 1: parameters cannot"),
-        ("datasets = 'demo'\ndetectors = ['zscore', {use = 'cusum', search = [3]}]", "detector 2: search"),
-        ("datasets = 'demo'\ndetectors = [{use = 'cusum', name = 3}]", "name cannot be '3'"),
-        ("datasets = 'demo'\ndetectors = [{name = 'cusum'}]", "which detector"),
+        ("detector = 'x'", "Rename it to 'detectors'"),
+        ("datasets = 'demo'\nseed = 'x'", "seed should be a valid integer, not 'x'"),
+        ("seed = 1", "datasets is missing"),
+        ("datasets = []", "no data set"),
+        ("time-limit = '1m'\ntime_limit = '2m'", "two spellings"),
+        ("datasets = 'demo'\nformat_version = 2", "Upgrade alarmbench"),
+        ("datasets = 'demo'\ncache = [1]", "cache should be a valid string"),
+        ("datasets = 'demo'\ndetectors = [{use = 'cusum', parameters = 3}]", "detectors 1: parameters should"),
+        ("datasets = 'demo'\ndetectors = ['zscore', {use = 'cusum', search = [3]}]", "detectors 2: search"),
+        ("datasets = 'demo'\ndetectors = [{name = 'cusum'}]", "use is missing"),
     ],
 )
 def test_bad_plans_are_refused(save, content, message):
@@ -283,15 +284,15 @@ def test_bad_plans_are_refused(save, content, message):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("neighbours = 'none'", False),
-        ("neighbours = '2m'", "2m"),
-        ("prevalences = 0.01", 0.01),
+        ("neighbours = false", False),
+        ("neighbours = '2m'", ["2m"]),
+        ("prevalences = 0.01", [0.01]),
         ("cache = '~/cells'", Path.home() / "cells"),
-        ("detectors = 'a=mine.py:A(file=\"mine.py\")'", ['a=plans/mine.py:A(file="mine.py")']),
-        ("detectors = [{use = 'mine.py:A'}, 'other.py:A']", [{"use": "plans/mine.py:A"}, "other.py:A"]),
+        ("detectors = 'a=mine.py:A(file=\"mine.py\")'", [{"use": 'a=plans/mine.py:A(file="mine.py")'}]),
+        ("detectors = [{use = 'mine.py:A'}, 'other.py:A']", [{"use": "plans/mine.py:A"}, {"use": "other.py:A"}]),
         (
             "detectors = 'command:./run run --config=mine.py'",
-            ["command:plans/run run --config=plans/mine.py"],
+            [{"use": "command:plans/run run --config=plans/mine.py"}],
         ),
     ],
 )
@@ -302,9 +303,10 @@ def test_a_plan_takes_what_the_options_take_and_finds_its_files(save, tmp_path, 
     assert read_bench_file(Path("plans/plan.toml"))[line.split()[0]] == expected
 
 
-def test_the_command_and_the_function_take_the_same_options():
+def test_the_command_the_file_and_the_function_take_the_same_options():
     options = {parameter.name for parameter in main.commands["bench"].params} - {"out", "as_json", "no_cache"}
     assert options == set(inspect.signature(alarmbench.bench).parameters) - {"progress"}
+    assert options == BenchFile.model_fields.keys() - {"format_version"}
 
 
 @pytest.mark.parametrize("detectors", ["zscore", ["zscore", "cusum"]])

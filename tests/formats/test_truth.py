@@ -102,7 +102,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("t.yaml", ONE + "    symptom: []\n", "line 4: 'symptom' is not a known field.*'symptoms'"),
+        ("t.yaml", ONE + "    symptom: []\n", "line 4: 'symptom' is not a known key.*'symptoms'"),
         ("t.yaml", ONE + "    repetition: first\n", "line 4: repetition should be a valid integer"),
         ("t.yaml", ONE + f"    end: {at(3)}\n", "line 4: .*the key end occurs twice"),
         ("t.yaml", ONE + "    reported_at: soon\n", "line 4: 'soon' is not a date"),

@@ -81,16 +81,11 @@ def bench(
         declarations=dict(declare or {}),
     )
     check_declarations(settings.declarations)
-    sizes = (
-        None
-        if neighbours is True
-        else tuple(options.duration("--neighbour", one) or 0 for one in listed(neighbours or ()))
-    )
     plan = Plan(
         _specs(detectors, tune=tune),
         settings,
         tuple(listed(signals)),
-        sizes,
+        _neighbours(neighbours),
         options.choice("--fit-per", fit_per, (None, "signal", "series")),
         seed,
         seeds,
@@ -117,6 +112,13 @@ def bench(
     bundles = [open_bundle(place).verified() for place in places]
     results = _STUDIES[protocol](bundles, plan, running, _Ticker(is_shown=progress))
     return BenchReport(dict(zip(names, results, strict=True)))
+
+
+def _neighbours(given: bool | Iterable[Duration]) -> tuple[int, ...] | None:
+    if given is True:
+        return None
+    sizes = listed(given or ())
+    return () if sizes == ["none"] else tuple(options.duration("--neighbour", one) or 0 for one in sizes)
 
 
 def _require_within(option: str, value: object, lowest: int, highest: int) -> None:

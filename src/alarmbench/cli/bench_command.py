@@ -82,7 +82,6 @@ def bench(
         for key, value in options.items()
         if context.get_parameter_source(key) != ParameterSource.DEFAULT
     }
-    given |= {"neighbours": False} if given.get("neighbours") == ("none",) else {}
     given |= {"cache": False} if no_cache else {}
     planned: dict[str, Any] = {"datasets": datasets}
     if len(datasets) == 1 and datasets[0].lower().endswith(".toml"):

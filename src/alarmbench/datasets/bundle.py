@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 
 import polars as pl
-from pydantic import ValidationError
 
 from alarmbench.atomic import write_files
 from alarmbench.datasets.tables import scan, series_sizes
@@ -17,6 +16,7 @@ from alarmbench.formats.archives import is_archive
 from alarmbench.formats.documents import Document
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.truth import truth_document, truth_from_document
+from alarmbench.formats.validation import fitted
 from alarmbench.model.dataset import MANIFEST, TRUTH, Description, Manifest, Signal, Stored
 from alarmbench.model.errors import refusal
 from alarmbench.model.output import Series
@@ -105,12 +105,7 @@ def open_bundle(folder: Path) -> Bundle:
         raise refusal(
             document.source.path, f"the format_version is {quoted(version)}, not 1", "Upgrade alarmbench"
         )
-    try:
-        return Bundle(folder, Manifest.model_validate(document.content | {"format_version": 1}))
-    except ValidationError as error:
-        problem = error.errors()[0]
-        cause = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
-        raise refusal(document.at(problem["loc"]), cause, "Correct it") from error
+    return Bundle(folder, fitted(Manifest, document.content | {"format_version": 1}, document.at))
 
 
 @contextmanager

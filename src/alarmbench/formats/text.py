@@ -1,12 +1,10 @@
 """A file's text, gzipped or not: whole, or in blocks of lines."""
 
 import gzip
-import tomllib
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from alarmbench.model import limits
 from alarmbench.model.errors import refusal
@@ -86,10 +84,3 @@ def read_text(path: Path, limit: int) -> str:
     if not text or text.isspace():
         raise refusal(str(path), "the file is empty", "Export it again")
     return text
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path, limits.DOCUMENT_BYTES))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise refusal(str(path), f"not valid TOML ({error})", "Correct it") from error

@@ -1,28 +1,25 @@
 """Ground truth from JSON, YAML or a mapping."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
-from difflib import get_close_matches
 from typing import Any
 
 import polars as pl
-from pydantic import ValidationError
 
 from alarmbench.formats.columns import normal, normal_value
 from alarmbench.formats.documents import KeyPath
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.times import parse_times
+from alarmbench.formats.validation import Locate, fitted
 from alarmbench.model import limits
-from alarmbench.model.errors import InputError, refusal
+from alarmbench.model.errors import refusal
 from alarmbench.model.source import Source
 from alarmbench.model.time import to_datetime
-from alarmbench.model.truth import Dataset, Event, GroundTruth, Symptom
-from alarmbench.model.words import clip, quoted
+from alarmbench.model.truth import Event, GroundTruth
+from alarmbench.model.words import quoted
 
-Locate = Callable[[KeyPath], str]
 TIME_FIELDS = ("start", "end", "cooldown_end", "reported_at")
-_FIELDS = sorted({name for model in (GroundTruth, Dataset, Event, Symptom) for name in model.model_fields})
 
 
 def truth_from_document(
@@ -97,11 +94,7 @@ def validated(document: dict[str, Any], locate: Locate, reading: Reading) -> Gro
             record["dimensions"] = {key: named[key] for key in sorted(named)}
     if isinstance(origin := document.get("origin"), str):
         document["origin"] = origin.lower()
-    try:
-        truth = GroundTruth.model_validate(document)
-    except ValidationError as error:
-        raise _explained(error, locate) from error
-    return canonical(truth, locate)
+    return canonical(fitted(GroundTruth, document, locate), locate)
 
 
 def _closing_time(event: dict[str, Any], path: KeyPath, locate: Locate, reading: Reading) -> datetime:
@@ -135,23 +128,3 @@ def _named(events: tuple[Event, ...], locate: Locate) -> tuple[Event, ...]:
             )
         named[name] = event.model_copy(update={"id": name})
     return tuple(named.values())
-
-
-def _explained(error: ValidationError, locate: Locate) -> InputError:
-    problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-    path = problem["loc"]
-    field = next((step for step in reversed(path) if isinstance(step, str)), "")
-    if problem["type"] == "extra_forbidden":
-        near = [name for name in get_close_matches(field, _FIELDS) if name != field]
-        remedy = f"Rename it to {near[0]!r}, or remove it" if near else "Remove it"
-        return refusal(locate(path), f"{quoted(field)} is not a known field here", remedy)
-    if problem["type"] == "missing":
-        return refusal(locate(path), f"{field} is missing", "Add it")
-    if problem["type"] == "value_error":
-        return refusal(locate(path), str(problem["ctx"]["error"]), "Correct the times")
-    if path == ("format_version",):
-        return refusal(
-            locate(path), f"format_version {quoted(problem['input'])} is unknown", "Upgrade alarmbench"
-        )
-    expected = problem["msg"].replace("Input should be", "should be").replace("tuple", "list")
-    return refusal(locate(path), f"{field} {expected}, not {clip(repr(problem['input']), 80)}", "Correct it")

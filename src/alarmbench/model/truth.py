@@ -57,7 +57,7 @@ class Baseline(Place):
     @model_validator(mode="after")
     def _has_length(self) -> Self:
         if self.end <= self.start:
-            raise ValueError("the baseline does not end after it starts")
+            raise ValueError("the baseline does not end after it starts. Correct the times")
         return self
 
 
@@ -98,11 +98,11 @@ class Event(_Record):
     @model_validator(mode="after")
     def _runs_forward(self) -> Self:
         if self.end < self.start:
-            raise ValueError("the event ends before it starts")
+            raise ValueError("the event ends before it starts. Correct the times")
         if self.cooldown_end and self.cooldown_end < self.end:
-            raise ValueError("cooldown_end lies before the event's end")
+            raise ValueError("cooldown_end lies before the event's end. Correct the times")
         if any(end < start for start, end in map(self.span_of, self.symptoms)):
-            raise ValueError("a symptom ends before it starts")
+            raise ValueError("a symptom ends before it starts. Correct the times")
         return self
 
 

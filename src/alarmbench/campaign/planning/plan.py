@@ -1,11 +1,11 @@
 """A plan, as its TOML file has it. Durations are in microseconds."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
-from alarmbench.formats.columns import normal
 from alarmbench.formats.durations import parse_duration
+from alarmbench.formats.toml import Section, Texts
 from alarmbench.model.lists import listed
 from alarmbench.model.time import MINUTE, SECOND
 
@@ -31,21 +31,7 @@ Command = Annotated[list[Annotated[str, Field(pattern=r"^[^\x00]*$")]], Field(mi
 Commands = Annotated[list[Command], BeforeValidator(_commands)]
 
 
-class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _in_any_letter_case(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        table = {normal(key): value for key, value in given.items()}
-        if len(table) < len(given):
-            raise ValueError("a key is given in two spellings. Keep one")
-        return table
-
-
-class Strike(Table):
+class Strike(Section):
     """One fault on one component."""
 
     fault: Name
@@ -61,7 +47,7 @@ class Scenario(Strike):
     cascade: Strike | None = None
 
 
-class Fault(Table):
+class Fault(Section):
     kind: Kind | None = None  # by default its name, if that is one
     severities: dict[Name, str] = {}  # the amount of each
     apply: Commands = []
@@ -70,22 +56,22 @@ class Fault(Table):
     time_limit: Duration = MINUTE
 
 
-class Part(Table):
+class Part(Section):
     name: Name
     depends_on: Names = []
     instrumentation: str | None = None
 
 
-class Environment(Table):
+class Environment(Section):
     name: Name
     production: StrictBool | None = None
     check: Commands = []
     time_limit: Duration = MINUTE
 
 
-class Telemetry(Table):
+class Telemetry(Section):
     port: Annotated[int, Field(ge=1, le=65_535)] | None = None
-    files: Annotated[list[str], BeforeValidator(listed)] = []
+    files: Texts = []
     prometheus: Annotated[str, Field(pattern=r"^https?://")] | None = None
     queries: dict[Name, str] = {}
     step: Duration | None = None
@@ -99,14 +85,14 @@ class Telemetry(Table):
         return not self.files and not self.prometheus
 
 
-class Plan(Table):
+class Plan(Section):
     format_version: Literal[1] = 1
     name: Name | None = None
     licence: str | None = None
     collected_by: str | None = None
     seed: Annotated[int, Field(ge=0)] = 0
     warm_up: Pause = 30 * SECOND
-    baseline: Duration
+    baseline: Duration = 0  # a plan without one is refused
     repetitions: Annotated[int, Field(ge=1)] = 1
     active: Duration
     cooldown: Pause = 0
@@ -117,6 +103,13 @@ class Plan(Table):
     components: list[Part] = []
     environment: Environment | None = None
     telemetry: Telemetry = Telemetry()
+
+    @model_validator(mode="after")
+    def _has_baseline(self) -> Self:
+        if not self.baseline:
+            cause = "it has no baseline, which the draft requires before any fault (§4.1)"
+            raise ValueError(f'{cause}. Add a line like baseline = "30m"')
+        return self
 
     @property
     def has_commands(self) -> bool:

@@ -1,53 +1,20 @@
 """Reads a plan, and fills in what the testbed brings."""
 
-from difflib import get_close_matches
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from alarmbench.campaign.planning.plan import Fault, Part, Plan, Table, Telemetry
+from alarmbench.campaign.planning.plan import Fault, Part, Plan, Telemetry
 from alarmbench.campaign.testbed import shop
-from alarmbench.formats.text import read_toml
-from alarmbench.model.errors import InputError, refusal
+from alarmbench.formats.toml import read_toml
+from alarmbench.model.errors import refusal
 from alarmbench.model.words import listing, quoted
 
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parents[1] / "plans").glob("*.toml"))}
 
 
 def read_plan(path: Path) -> Plan:
-    try:
-        plan = Plan.model_validate(read_toml(path))
-    except ValidationError as error:
-        raise _explained(path, error) from error
+    plan = read_toml(path, Plan)
     plan = plan.model_copy(update={"name": plan.name or path.stem})
     return _with_commands(path, plan) if plan.has_commands else _on_testbed(path, plan)
-
-
-def _explained(path: Path, error: ValidationError) -> InputError:
-    problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-    steps = [f" {step + 1}" if isinstance(step, int) else f", {step}" for step in problem["loc"]]
-    where, key = f"{path}{''.join(steps)}", "".join(map(str, problem["loc"][-1:]))
-    if problem["type"] == "extra_forbidden":
-        tables = [
-            *Table.__subclasses__(),
-            *(own for one in Table.__subclasses__() for own in one.__subclasses__()),
-        ]
-        near = get_close_matches(key, {name for table in tables for name in table.model_fields} - {key}, 1)
-        return refusal(
-            where, "not a known key here", f"Rename it to {near[0]}" if near else "Move or remove it"
-        )
-    if problem["loc"] == ("baseline",) and problem["type"] == "missing":
-        cause = "it has no baseline, which the draft requires before any fault (§4.1)"
-        return refusal(str(path), cause, 'Add a line like baseline = "30m"')
-    if problem["type"] == "missing":
-        return refusal(where, "it is missing", "Add it")
-    if problem["type"] == "value_error":
-        return InputError(f"{where}: {str(problem['ctx']['error']).strip(':. ')}.")
-    if problem["type"] == "model_type":
-        return refusal(where, f"it cannot be {quoted(problem['input'])}", "Give a table, like {key = value}")
-    if key == "format_version":
-        return refusal(where, f"{quoted(problem['input'])} is unknown", "Upgrade alarmbench")
-    return refusal(where, f"it cannot be {quoted(problem['input'])}", problem["msg"])
 
 
 def _with_commands(path: Path, plan: Plan) -> Plan:
