@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from alarmbench.api import options
-from alarmbench.api.inputs import Outputs, before_and_after, read_inputs
+from alarmbench.api.inputs import read_inputs
 from alarmbench.api.options import Duration, Period, Time
+from alarmbench.api.outputs import Output, Outputs, before_and_after
 from alarmbench.api.recording import record_in, store_to_record_in
 from alarmbench.api.reports import Report
 from alarmbench.api.truth import Truth
@@ -55,7 +56,8 @@ def score(
 ) -> Report:
     """Evaluate one or several detectors' output against ground truth.
 
-    `output` is a path or a polars or pandas frame, a list of them, or a mapping from names to them.
+    `output` is a path or a polars or pandas frame, a list of them, or a mapping from names to them. Under a
+    name, or in a list, a mapping from signals to paths or frames is one detector's output.
     `truth` is a path, a list of paths, a mapping or a frame; without it, the output's `label` column is used.
     Each keyword is the option of `alarmbench score` of that name (see docs/commands.md). Durations
     may also be seconds or timedeltas, and times datetimes. Bad input raises `alarmbench.InputError`.
@@ -111,8 +113,8 @@ def score(
 
 
 def compare(
-    before: Tabular,
-    after: Tabular,
+    before: Output,
+    after: Output,
     truth: Truth | None = None,
     *,
     require: str | Iterable[str] = (),

@@ -20,7 +20,8 @@ def score(
 
     Each OUTPUT is a table of windows (time, and score or flag) or of alarms (start, end), as CSV,
     TSV, Parquet or JSON Lines; or alerts as Prometheus, Alertmanager, Grafana or NMOP record them.
-    Write NAME=FILE to name its detector. Three or more are ranked.
+    Write NAME=FILE to name its detector, and NAME=SIGNAL:FILE,SIGNAL:FILE if it has a file for each
+    signal. Three or more detectors are ranked.
     """
     _deliver(alarmbench.score(outputs, **options), out, junit, as_json=as_json)
 

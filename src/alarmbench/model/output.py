@@ -44,6 +44,7 @@ class DetectorOutput:
     decided_at: Ints | None = None
     label: Bools | None = None
     lines: Ints | None = None  # of each row in its file; None where rows simply count from 1
+    parts: tuple[tuple[int, Source], ...] = ()  # each file's first row, if it was joined from several
     keeps_flags: bool = False  # they decide even under --threshold
     merged_over: tuple[str, ...] = ()  # dimensions given up to match a coarser output
     tells_repeats_apart: str | None = None  # an ignored column that would
@@ -57,6 +58,12 @@ class DetectorOutput:
         """Whether each row is the state at its window's start, as in a replay."""
         return self.decided_at is not None and bool((self.decided_at == self.time).all())
 
-    def lines_of(self, rows: Ints) -> list[int]:
-        found: list[int] = (rows + 1 if self.lines is None else self.lines[rows]).tolist()
-        return found
+    @property
+    def sources(self) -> list[Source]:
+        return [source for _, source in self.parts] or [self.source]
+
+    def source_of(self, row: int) -> Source:
+        return next((source for first, source in reversed(self.parts) if first <= row), self.source)
+
+    def lines_of(self, rows: Ints) -> Ints:
+        return rows + 1 if self.lines is None else self.lines[rows]

@@ -148,8 +148,9 @@ def _on_labels(setup: Setup) -> Iterator[Finding]:
 
 
 def _on_detector(output: DetectorOutput, signals: Mapping[str, Scored], setup: Setup) -> Iterator[Finding]:
-    yield from inputs.on_caveats(output.source)
-    yield from inputs.on_zones(output.source, setup.inputs.truth_source, setup.settings.timezone)
+    for source in output.sources:
+        yield from inputs.on_caveats(source)
+    yield from inputs.on_zones(output.sources, setup.inputs.truth_source, setup.settings.timezone)
     if not setup.events.from_label_column:
         matchers = [scored.labeled.matcher for scored in signals.values()]
         unwatched = setup.inputs.trial.left_out | (setup.entries[output.name].keys() - signals.keys())

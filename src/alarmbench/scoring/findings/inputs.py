@@ -15,13 +15,11 @@ from alarmbench.scoring.results import Finding
 
 def on_rows(signal: str, output: DetectorOutput, entry: Entry) -> Iterator[Finding]:
     def lines(rows: Ints) -> str:
-        unit = output.source.unit + "s" * (len(rows) > 1)
-        first = (
-            listing(output.lines_of(rows[:5]))
-            if len(rows) <= 5
-            else ", ".join(map(str, output.lines_of(rows[:5]))) + ", ..."
-        )
-        return f"{output.source.name}, {unit} {first}"
+        source = output.source_of(rows[0])
+        own = np.array([row for row in rows[:5] if output.source_of(row) is source])
+        shown = output.lines_of(own).tolist()
+        first = listing(shown) if len(shown) == len(rows) else ", ".join(map(str, shown)) + ", ..."
+        return f"{source.name}, {source.unit}{'s' * (len(rows) > 1)} {first}"
 
     blemishes, track = entry.blemishes, entry.track
     if len(rows := blemishes.undecided):
@@ -70,8 +68,8 @@ def on_caveats(source: Source | None) -> Iterator[Finding]:
         yield finding("doubtful-input", None, f"{source and source.name}: {caveat.message}", caveat.remedy)
 
 
-def on_zones(output: Source, truth: Source | None, timezone: str | None) -> Iterator[Finding]:
-    sources = [output, truth] if truth else [output]
+def on_zones(output: list[Source], truth: Source | None, timezone: str | None) -> Iterator[Finding]:
+    sources = [*output, truth] if truth else output
     zoned = [source.name for source in sources if source.clock.zoned]
     unzoned = [source.name for source in sources if source.clock.unzoned]
     if zoned and unzoned:

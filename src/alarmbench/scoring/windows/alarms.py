@@ -140,9 +140,8 @@ def _positions(output: DetectorOutput, watched: Sequence[Series]) -> Ints:
     ]
     if (unknown := np.flatnonzero(positions < 0)[:1]).size:
         cause = f"the series {output.series[output.series_of_row[unknown[0]]]} is not in the inventory"
-        raise refusal(
-            output.source.at(output.lines_of(unknown)[0]), cause, "Add it there, or remove the alarm"
-        )
+        where = output.source_of(unknown[0]).at(output.lines_of(unknown)[0])
+        raise refusal(where, cause, "Add it there, or remove the alarm")
     return positions
 
 

@@ -1,0 +1,63 @@
+"""One detector's output from a table for each of its signals."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import reduce
+from itertools import accumulate
+from operator import or_
+from typing import Any
+
+import numpy as np
+
+from alarmbench.model import limits
+from alarmbench.model.errors import refusal
+from alarmbench.model.output import DetectorOutput, Series
+from alarmbench.model.source import Source
+from alarmbench.model.words import listing, quoted
+
+_COLUMNS = ("end", "score", "flag", "decided_at", "label")
+
+
+def joined(by_signal: Mapping[str, DetectorOutput]) -> DetectorOutput:
+    signals = sorted(by_signal)
+    parts = [by_signal[signal] for signal in signals]
+    for signal, part in zip(signals, parts, strict=True):
+        if part.has_signals:
+            cause = f"it is given as the signal {quoted(signal)}, but has a signal column of its own"
+            raise refusal(part.source.path, cause, "Remove the column, or give the file alone")
+        _require_alike(parts[0], part)
+    sources = [part.source for part in parts]
+    source = Source(
+        listing([one.name for one in sources]),
+        clock=reduce(or_, (one.clock for one in sources)),
+        ignored_columns=tuple(sorted({name for one in sources for name in one.ignored_columns})),
+    )
+    first_rows = [0, *accumulate(len(part.time) for part in parts)]
+    first_series = [0, *accumulate(len(part.series) for part in parts)]
+    limits.enforce(source.path, first_rows[-1], limits.WINDOWS, "rows")
+    limits.enforce(source.path, first_series[-1], limits.SERIES, "series")
+    columns: dict[str, Any] = {
+        name: np.concatenate([getattr(part, name) for part in parts])
+        for name in ("time", "empty_flag", *_COLUMNS)
+        if getattr(parts[0], name) is not None
+    }
+    return replace(
+        parts[0],
+        **columns,
+        source=source,
+        parts=tuple(zip(first_rows, sources, strict=False)),
+        dimensions=tuple(sorted({key for part in parts for key in part.dimensions})),
+        has_signals=True,
+        series=tuple(Series(signal, one.dimensions) for signal in signals for one in by_signal[signal].series),
+        series_of_row=np.concatenate(
+            [part.series_of_row.astype(np.int32) + first for part, first in zip(parts, first_series, strict=False)]
+        ),
+        lines=np.concatenate([part.lines_of(np.arange(len(part.time))) for part in parts]),
+        tells_repeats_apart=next(filter(None, (part.tells_repeats_apart for part in parts)), None),
+    )
+
+
+def _require_alike(first: DetectorOutput, other: DetectorOutput) -> None:
+    if odd := [name for name in _COLUMNS if (getattr(first, name) is None) != (getattr(other, name) is None)]:
+        cause = f"of it and {first.source.path}, only one has {listing(odd)}"
+        raise refusal(other.source.path, cause, "Give one detector's files the same columns, dimensions aside")
