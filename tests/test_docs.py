@@ -17,7 +17,7 @@ import alarmbench
 from alarmbench.campaign.testbed.shop import FAULTS
 from alarmbench.cli import main
 from alarmbench.detectors.catalog import CATALOG as DETECTORS
-from alarmbench.scoring.conformance.table import DECLARABLE
+from alarmbench.scoring.conformance.table import DECLARABLE, ROWS
 from alarmbench.scoring.findings.catalog import CATALOG
 
 ROOT = Path(__file__).parents[1]
@@ -58,7 +58,7 @@ def test_every_finding_option_and_declaration_is_documented():
     assert documented >= {
         option for parameter in main.commands["score"].params for option in parameter.opts
     } - {"outputs"}
-    assert re.findall(r"`([a-z-]+)`", page("docs/report.md").partition("The ids are")[2]) == DECLARABLE
+    assert re.findall(r"`([a-z-]+)`", page("docs/draft.md").partition("The ids are")[2].partition("##")[0]) == DECLARABLE
 
 
 def test_every_detector_and_bench_option_is_documented():
@@ -90,3 +90,19 @@ def test_the_walkthrough_runs_and_prints_what_it_shows(prometheus_programs, tmp_
     assert result.returncode == 0, result.stderr
     for line in blocks("docs/walkthrough.md", "text")[0].splitlines():
         assert " ".join(line.split()) in " ".join(result.stdout.split())
+
+
+def test_every_requirement_of_the_draft_is_mapped():
+    rows = re.findall(r"^\| [\d., ]+ \| (MUST|SHOULD) \| .*? \| (.*?) \|", page("docs/draft.md"), re.MULTILINE)
+    mapped = [(name, level) for level, ids in rows for name in re.findall(r"`(.*?)`", ids)]
+    assert sorted(mapped) == sorted((row.id, row.level) for row in ROWS)
+
+
+@pytest.mark.parametrize("path", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda one: one.name)
+def test_every_link_leads_somewhere(path):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page(path)):
+        target = path.parent / name if name else path
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", page(target), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]

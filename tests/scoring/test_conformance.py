@@ -1,9 +1,12 @@
 from collections import Counter
+from pathlib import Path
 
+import polars as pl
 import pytest
-from builders import at, campaign, report, span, symptom, windows
+from builders import at, campaign, labels, report, span, symptom, windows
 
 from alarmbench import InputError
+from alarmbench.datasets.bundle import located
 
 SCORES, PLAIN = campaign()
 RUN = {"fault": "cpu", "target": "cart", "severity": "high", "symptoms": [symptom("metrics")]}
@@ -108,3 +111,13 @@ def test_there_is_a_row_for_each_keyword_of_the_draft(shared):
     levels = Counter(row["level"] for row in report(windows(SCORES), PLAIN)["conformance"])
     # The one MUST of §6 covers nine items, and §5 lists five contents without a keyword.
     assert levels == {"MUST": sections.count("MUST") + 8 + 5, "SHOULD": sections.count("SHOULD")}
+
+
+def test_a_data_sets_topology_shows_whether_every_position_was_struck():
+    events = labels(located(Path("demo")))["events"]
+
+    def status(end):
+        output = pl.DataFrame({"time": [events[0]["start"], end], "score": [0, 1]})
+        return statuses("demo", output, window="1s")["targets"]
+
+    assert (status(events[-1]["end"]), status(events[0]["end"])) == ("met", "unknown")

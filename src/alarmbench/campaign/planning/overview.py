@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from alarmbench.campaign.planning.plan import KINDS
 from alarmbench.campaign.planning.schedule import Run, Schedule
-from alarmbench.campaign.planning.topology import POSITIONS
 from alarmbench.model.time import SECOND
+from alarmbench.model.topology import POSITIONS
 from alarmbench.model.words import listing
 
 CASCADE = "cascade"
@@ -55,7 +55,7 @@ def overview_of(schedule: Schedule) -> Overview:
         runs.append(_planned(schedule, run, time + run.rest))
         time += schedule.length_of(run)
     counts = Counter(
-        (_kind_of(schedule, run), schedule.topology.position_of(run.injections[0].target))
+        (_kind_of(schedule, run), schedule.topology.positions[run.injections[0].target])
         for run in schedule.runs
         if run.repetition == 1
     )
@@ -84,7 +84,7 @@ def _planned(schedule: Schedule, run: Run, start: int) -> PlannedRun:
             severity=one.severity,
             amount=one.amount,
             target=one.target,
-            position=schedule.topology.position_of(one.target),
+            position=schedule.topology.positions[one.target],
             symptoms={key: [name for own, name in one.symptoms if own == key] for key in dict(one.symptoms)},
         )
         for one in run.injections

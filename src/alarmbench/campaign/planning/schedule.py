@@ -9,11 +9,12 @@ from pathlib import Path
 
 from alarmbench.campaign.planning.plan import Plan, Scenario, Strike
 from alarmbench.campaign.planning.plan_file import BUILT_IN, read_plan
-from alarmbench.campaign.planning.topology import POSITIONS, Topology
+from alarmbench.campaign.planning.topology import Topology
 from alarmbench.formats.columns import normal
 from alarmbench.model import limits
 from alarmbench.model.errors import refusal
 from alarmbench.model.time import MILLISECOND
+from alarmbench.model.topology import POSITIONS
 from alarmbench.model.words import listing, quoted
 
 
@@ -103,7 +104,7 @@ def _injection(where: str, strike: Strike, among: list[str], plan: Plan, topolog
     positions = {
         position: there[0]
         for position in POSITIONS
-        if (there := [name for name in among if topology.position_of(name) == position])
+        if (there := [name for name in among if topology.positions[name] == position])
     }
     targets = positions | {name: name for name in among}
     target = targets[_chosen(where, "target", strike.target or among[0], targets)]

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from alarmbench.campaign.planning.plan import Part
 from alarmbench.model import limits
 from alarmbench.model.errors import refusal
+from alarmbench.model.topology import positions_of
 from alarmbench.model.words import quoted
-
-POSITIONS = ("entry", "mid-chain", "backend")
 
 
 class Topology:
@@ -22,12 +21,7 @@ class Topology:
                 if callee not in self.callers:
                     raise refusal(where, f"{name} depends on {quoted(callee)}, which is not listed", "Add it")
                 self.callers[callee].append(name)
-
-    def position_of(self, name: str) -> str:
-        return "entry" if not self.callers[name] else "mid-chain" if self.callees[name] else "backend"
-
-    def at(self, position: str) -> list[str]:
-        return [name for name in self.callees if self.position_of(name) == position]
+        self.positions = positions_of(self.callees)
 
     def upstream_of(self, name: str) -> list[str]:
         """All that depend on it, the direct callers first."""

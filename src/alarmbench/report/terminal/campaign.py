@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 
 from alarmbench.campaign.harvest import Harvest
 from alarmbench.campaign.planning.overview import Overview
-from alarmbench.campaign.planning.topology import POSITIONS
+from alarmbench.model.topology import POSITIONS
 from alarmbench.model.words import duration, percent, plural
 from alarmbench.report.tables.grid import Cell
 from alarmbench.report.terminal.widgets import table, text

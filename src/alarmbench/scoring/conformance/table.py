@@ -138,7 +138,7 @@ ROWS: tuple[Row[Facts], ...] = (
         "4.2",
         "SHOULD",
         "Choose targets by their position in the architecture.",
-        _if_injected(unseen("Say how the targets were chosen.")),
+        _if_injected(truth.targets),
         declarable=True,
     ),
     Row("repetitions", "4.2", "SHOULD", "Repeat each scenario.", _if_injected(truth.repeated)),

@@ -4,8 +4,9 @@ import math
 from collections import Counter
 
 from alarmbench.model.time import to_micros
+from alarmbench.model.topology import POSITIONS, positions_of
 from alarmbench.model.words import listing, plural
-from alarmbench.scoring.conformance.checks import Facts, Outcome, met, met_unless, not_applicable, unseen
+from alarmbench.scoring.conformance.checks import Facts, Outcome, met, met_unless, not_applicable, unknown
 from alarmbench.scoring.conformance.dataset import NO_BASELINE
 from alarmbench.scoring.labels.reach import is_on
 
@@ -50,6 +51,14 @@ def schedule(facts: Facts) -> Outcome:
         "Record both for each run.",
         "Each run has a fault, a target and its times.",
     )
+
+
+def targets(facts: Facts) -> Outcome:
+    components = facts.manifest.components if facts.manifest else ()
+    positions = positions_of({one.name: one.depends_on for one in components})
+    if set(POSITIONS) <= {positions.get(str(event.target)) for event in facts.events}:
+        return met("The faults struck an entry point, a mid-chain dependency and a backend.")
+    return unknown("Say how the targets were chosen.")
 
 
 def repeated(facts: Facts) -> Outcome:
@@ -107,7 +116,7 @@ def dimension_values(facts: Facts) -> Outcome:
 
 def current_history(facts: Facts) -> Outcome:
     if not facts.truth_source or facts.truth_source.history_version is None:
-        return unseen("Say that these labels are the current history.")(facts)
+        return unknown("Say that these labels are the current history.")
     return met_unless(
         (
             name
