@@ -1,6 +1,7 @@
 """A plan spelled out: every run in its order, with its targets by name."""
 
 import hashlib
+import json
 import random
 from collections import Counter
 from collections.abc import Iterable
@@ -59,10 +60,17 @@ class Schedule:
 
     @property
     def digest(self) -> str:
-        """Of all that the labels depend on. A command may be mended between two starts."""
-        plan = self.plan
-        content = (plan.has_commands, plan.baseline, plan.active, self.plan.cooldown, self.runs)
-        return hashlib.sha256(repr(content).encode()).hexdigest()
+        """Of all that the labels depend on. A command may be mended between two starts.
+
+        Journals store it, so it must stay the same in every release.
+        """
+        runs = [
+            [run.id, run.scenario, run.repetition, run.rest]
+            + [[one.fault, one.severity, one.amount, one.target, one.symptoms] for one in run.injections]
+            for run in self.runs
+        ]
+        content = [self.plan.has_commands, self.plan.baseline, self.plan.active, self.plan.cooldown, runs]
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
 def read_schedule(name: str) -> Schedule:
