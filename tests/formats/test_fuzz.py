@@ -154,7 +154,7 @@ TELEMETRY = {
 }
 TABLES = {
     "table": f"time,host,cpu,label\n{at(0)},a,0.5,0\n{at(1)},a,0.7,1\n{at(2)},a,0.6,0\n",
-    "flows": f"ts,te,ipkt,ibyt,in,out\n{at(0)},{at(2)},3,900,1,2\n{at(1)},{at(1)},1,60,2,1\n",
+    "flows": f"ts,te,ra,ipkt,ibyt,in,out\n{at(0)},{at(2)},192.0.2.1,3,900,1,2\n{at(1)},{at(1)},192.0.2.2,1,60,2,1\n",
 }
 
 

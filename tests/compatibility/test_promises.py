@@ -1,0 +1,78 @@
+"""What is public stays, and what a release stored opens. The files in version-1 must never change."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from builders import labels, manifest, run, run_json, stored
+from interface import PINNED, interface
+
+from alarmbench.scoring.score_report import ScoreReport
+
+
+@pytest.fixture
+def old(tmp_path, monkeypatch):
+    """Works in a copy, and reads what that release gave."""
+    shutil.copytree(Path(__file__).with_name("version-1"), tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return lambda name: json.loads(Path(name).read_text(encoding="utf-8"))
+
+
+def leaves(value, path=""):
+    inner = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    return {one for key, item in inner for one in leaves(item, f"{path}.{key}")} or {(path, str(value))}
+
+
+def test_the_interface_is_as_pinned():
+    advice = "Nothing may be renamed or removed. To pin an addition, run tests/compatibility/interface.py."
+    assert interface() == PINNED.read_text(encoding="utf-8").splitlines(), advice
+
+
+def test_pack_and_fetch_keep_their_keys(old):
+    assert run_json("dataset", "pack", "dataset", "--out", "a.zip").keys() >= {"out", "sha256"}
+    assert run_json("dataset", "fetch", "ibm").keys() >= {"name", "home", "licence", "commit", "folder"}
+
+
+def test_a_report_opens_whole_and_its_inputs_give_its_hashes(old):
+    then, now = old("report.json"), run_json("score", "scores.csv", "--truth", "truth.yaml")
+    assert leaves(then) <= leaves(ScoreReport.model_validate(then).model_dump(mode="json"))
+    for key in ("dataset", "evaluated_set"):
+        assert leaves(then[key]) <= leaves(now[key])
+
+
+def test_a_history_opens_whole_and_knows_its_files(old):
+    for command in ("list", "trend", "export"):
+        assert leaves(old(f"history-{command}.json")) <= leaves(run_json("history", command, "history.db"))
+    version = run_json("history", "add", "history.db", "truth.yaml")["history"]["version"]
+    assert version == old("history-list.json")["history"]["version"]
+
+
+def test_a_data_set_opens_and_its_records_give_its_windows(old):
+    then = old("dataset/manifest.json")
+    assert {one["kind"] for one in then["signals"].values()} == {"rows", "metrics", "spans", "counts", "flows"}
+    run("dataset", "merge", "dataset", "--out", "copy", "--version", then["version"])
+    assert leaves(then["signals"]) <= leaves(manifest(Path("copy"))["signals"])
+    assert labels(Path("copy")) == labels(Path("dataset"))
+    for signal in then["signals"]:
+        assert stored(Path("copy"), signal).equals(stored(Path("dataset"), signal))
+
+
+def test_a_bench_file_runs_and_an_earlier_runs_scores_are_read(old):
+    now = run_json("bench", "bench.toml", "--out", "again")
+    assert now["bench"]["detectors"]["quick"]["parameters"] == {"memory": 3}
+    assert old("run/run.json").keys() <= old("again/run.json").keys()
+    scored = run_json("score", "run/scores/zscore.parquet", "--truth", "dataset")
+    assert scored["evaluated_set"]["fingerprint"] == now["evaluated_set"]["fingerprint"]
+
+
+def test_a_campaigns_plan_and_recording_give_its_labels(old):
+    run("campaign", "run", "plan.toml", "--out", "lab", "--confirm", "lab")
+    assert labels(Path("lab"))["events"] == old("lab-truth.json")["events"]
+
+
+def test_a_key_gives_the_same_pseudonyms(old):
+    run("dataset", "anonymize", "dataset", "--key-file", "pseudonyms.key", "--out", out := Path("masked"))
+    assert labels(out)["events"] == old("pseudonyms.json")["events"]
+    places = stored(out, "flows").select(manifest(out)["signals"]["flows"]["dimensions"])
+    assert list(map(list, places.rows())) == old("pseudonyms.json")["flows"]
