@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -11,7 +10,7 @@ from pathlib import Path
 import pytest
 import servers
 from builders import run_json
-from click.testing import CliRunner
+from shop import bench
 
 import alarmbench
 from alarmbench.campaign.testbed.shop import FAULTS
@@ -31,11 +30,33 @@ def blocks(name, language):
     return re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL)
 
 
-def test_the_readmes_examples_run(tmp_path, monkeypatch, capsys):
+def shell(script, example, folder):
+    """Runs it in a copy of the example's folder, and gives what it printed on one line."""
+    shutil.copytree(ROOT / "examples" / example, folder, dirs_exist_ok=True)
+    own = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "XDG_CACHE_HOME": str(folder)}
+    result = subprocess.run(
+        ["bash", "-euc", script], cwd=folder, env=os.environ | own, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr
+    return " ".join(result.stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("number", "example", "conclusion"),
+    [
+        (0, "two-alert-lists", "new is better than old"),
+        (1, "two-planes", "ours works on every signal."),
+        (2, "own-detector", "between demo and hosts."),
+    ],
+)
+def test_the_readmes_jobs_run(tmp_path, number, example, conclusion):
+    assert conclusion in shell(blocks("README.md", "sh")[number], example, tmp_path)
+    assert conclusion in (tmp_path / "report/report.html").read_text(encoding="utf-8")
+
+
+def test_the_readmes_python_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    (command,) = re.findall(r"^    alarmbench (.*)", page("README.md"), re.MULTILINE)
-    for arguments in ("demo --out out/demo", command):
-        assert CliRunner().invoke(main, shlex.split(arguments)).exit_code == 0
+    bench("demo", "zscore").write("out/demo")
     exec(*blocks("README.md", "python"), {})
     assert capsys.readouterr().out.startswith("zscore ")
 
@@ -65,7 +86,7 @@ def test_every_detector_and_bench_option_is_documented():
     documented = set(re.findall(r"`([a-z-]+)[ `]", page("docs/bench.md")))
     options = {option for parameter in main.commands["bench"].params for option in parameter.opts}
     assert documented >= {*DETECTORS, *options} - {"datasets"}
-    assert blocks("docs/bench.md", "python")[0] == page("examples/detectors/distance.py")
+    assert blocks("docs/bench.md", "python")[0] == page("examples/own-detector/distance.py")
 
 
 def test_the_plan_and_the_testbeds_severities_are_as_documented(save):
@@ -78,18 +99,10 @@ def test_the_plan_and_the_testbeds_severities_are_as_documented(save):
 
 
 def test_the_walkthrough_runs_and_prints_what_it_shows(prometheus_programs, tmp_path):
-    shutil.copytree(ROOT / "examples/alert-rule", tmp_path, dirs_exist_ok=True)
     script = "".join(blocks("docs/walkthrough.md", "sh")).replace(":9090", f":{servers.free_port()}")
-    result = subprocess.run(
-        ["bash", "-euc", f"trap 'kill $! 2>/dev/null || true' EXIT\n{script}"],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"},
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == 0, result.stderr
+    printed = shell(f"trap 'kill $! 2>/dev/null || true' EXIT\n{script}", "alert-rule", tmp_path)
     for line in blocks("docs/walkthrough.md", "text")[0].splitlines():
-        assert " ".join(line.split()) in " ".join(result.stdout.split())
+        assert " ".join(line.split()) in printed
 
 
 def test_every_requirement_of_the_draft_is_mapped():

@@ -167,8 +167,8 @@ def test_parameters_that_would_be_ignored_are_refused(shop):
 
 
 def test_files_of_one_name_stay_apart_and_a_short_cell_is_mentioned(shop, save):
-    code = (ROOT / "examples/detectors/distance.py").read_text()
     old, new = save("old/mine.py", code), save("new/mine.py", code.replace("[np.linalg", "[-np.linalg"))
+    code = (ROOT / "examples/own-detector/distance.py").read_text()
     detectors = {"old": f"{old}:Distance", "new": f"{new}:Distance", "short": "seasonal"}
     report = bench(shop, detectors, fit_per="series").to_dict()
     areas = [results(report)[name]["auc_roc"]["value"] for name in ("old", "new")]
@@ -229,7 +229,7 @@ def test_several_data_sets_are_ranked_apart(tmp_path, lift, team, verdict, statu
 
 
 def test_the_examples_run_from_another_folder(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "examples/detectors", tmp_path / "my examples")
+    shutil.copytree(ROOT / "examples/own-detector", tmp_path / "my examples")
     monkeypatch.chdir(tmp_path)
     report = run_json("bench", "my examples/bench.toml", "--no-cache")
     areas = {name: one["signals"]["traces"]["auc_roc"]["value"] for name, one in report["detectors"].items()}
@@ -240,7 +240,7 @@ def test_the_examples_run_from_another_folder(tmp_path, monkeypatch):
 def test_an_entry_point_names_a_detector(shop, save, tmp_path, monkeypatch):
     save("site/mine-1.dist-info/METADATA", "Name: mine\nVersion: 1\n")
     save("site/mine-1.dist-info/entry_points.txt", "[alarmbench.detectors]\nmine = distance:Distance\n")
-    shutil.copy(ROOT / "examples/detectors/distance.py", tmp_path / "site")
+    shutil.copy(ROOT / "examples/own-detector/distance.py", tmp_path / "site")
     monkeypatch.syspath_prepend(tmp_path / "site")
     assert "mine" in run("bench", shop, "--detector", "mine", "--no-cache", "--workers", 1).stdout
 
