@@ -12,20 +12,30 @@ test: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/pytest -q -n 3  # more than two cores, as many tests wait
 
-benchmarks: .venv/installed-dev
-	$(BIN)/pip install --quiet --no-deps vus==0.0.6 tqdm
-	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet tensorflow-cpu==2.22.0 keras==3.16.0
-	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/intervals.py
-	$(BIN)/python benchmarks/verdicts.py
-	$(BIN)/python benchmarks/replay.py
-	$(BIN)/python benchmarks/imports.py
-	$(BIN)/python benchmarks/networks.py
-	$(BIN)/python benchmarks/cloud_networks.py
-	$(BIN)/python benchmarks/harness.py
-	$(BIN)/python benchmarks/wide.py
-	$(BIN)/python benchmarks/calibration.py $(DATASETS)
+# NAB and MICROSOFT name copies of those repositories; without them they are downloaded.
+FETCHED = $$($(BIN)/alarmbench dataset fetch $(1) --json | $(BIN)/python -c 'import json; print(json.load(open(0))["folder"])')
+NAB ?= $(call FETCHED,nab)
+MICROSOFT ?= $(call FETCHED,microsoft)
+
+benchmarks: out/peers/installed out/nab out/microsoft
+	for name in speed intervals verdicts replay imports limits networks cloud_networks harness wide; do \
+		out/peers/bin/python benchmarks/$$name.py || exit; \
+	done
+	out/peers/bin/python benchmarks/calibration.py out/nab out/microsoft
+
+out/nab: | .venv/installed
+	$(BIN)/alarmbench dataset import nab "$(NAB)" --out $@
+
+out/microsoft: | .venv/installed
+	$(BIN)/alarmbench dataset import microsoft "$(MICROSOFT)" --out $@
+
+# An environment of its own, so that the tests never run beside PyTorch and TensorFlow.
+out/peers/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv out/peers
+	out/peers/bin/pip install --quiet --constraint constraints.txt --editable '.[deep]' pandas
+	out/peers/bin/pip install --quiet --no-deps vus==0.0.6 tqdm
+	out/peers/bin/pip install --quiet torch==2.13.0 tensorflow-cpu==2.22.0 keras==3.16.0
+	touch $@
 
 schemas: .venv/installed
 	$(BIN)/python -m alarmbench.report.schemas schemas

@@ -20,14 +20,14 @@ def resident(pid):
         return 0
 
 
-def measured(*arguments):
+def measured(*arguments, status=0, **options):
     """Wall seconds, CPU seconds and peak gigabytes of a whole command, workers included."""
     began, peak = time.perf_counter(), 0
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, **options)
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         peak = max(peak, resident(process.pid))
         time.sleep(0.02)
-    assert ended[1] == 0
+    assert os.waitstatus_to_exitcode(ended[1]) == status
     return (
         time.perf_counter() - began,
         ended[2].ru_utime + ended[2].ru_stime,
