@@ -1,9 +1,11 @@
 """report.html in a real browser."""
 
+import json
+
 import numpy as np
 import polars as pl
 import pytest
-from builders import campaign, events, span, symptom, windows
+from builders import at, campaign, events, run, span, symptom, windows
 from fleet import write_fleet
 from playwright.sync_api import sync_playwright
 from shop import bench
@@ -27,11 +29,12 @@ def browser(chromium):
 
 @pytest.fixture
 def show(browser, tmp_path):
-    """Opens a report offline, and afterwards fails on any error or request."""
+    """Opens a report, or the one in tmp_path, offline, and afterwards fails on any error or request."""
     context, troubles = browser.new_context(offline=True), []
 
-    def open_page(report, width=1280):
-        report.write(tmp_path)
+    def open_page(report=None, width=1280):
+        if report:
+            report.write(tmp_path)
         page = context.new_page()
         page.set_viewport_size({"width": width, "height": 900})
         page.on("pageerror", lambda error: troubles.append(error))
@@ -127,3 +130,39 @@ def test_a_chronological_benchmark_draws_the_chosen_series_and_detector(show, tm
     assert max(filter(None, drawn()["error"])) <= 1 < max(ours["error"])
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert page.get_by_text("NAB score by subgroup").is_visible()
+
+
+@pytest.fixture(scope="module")
+def hostile(tmp_path_factory):
+    """The arguments of each other kind of page, with users' text wherever it can go."""
+    folder, short = tmp_path_factory.mktemp("hostile"), "=1+1 <img src=x>[red]"
+    scores, truth = campaign(runs=3, lift=20)
+    for event in truth["events"]:
+        event |= {"id": HOSTILE + event["start"], "fault": HOSTILE, "symptoms": [symptom(node=HOSTILE)]}
+    windows(node=HOSTILE, **{HOSTILE: scores}).write_csv(table := folder / "table.csv")
+    (labels := folder / "truth.json").write_text(json.dumps(truth))
+    words = [f"--{option}={HOSTILE}" for option in ("name", "signal", "licence", "collected-by", "version")]
+    sets = [folder / f"{short} {number}" for number in (1, 2)]
+    for out in sets:
+        run("dataset", "import", "table", table, "--truth", labels, *words, "--out", out)
+    (results := folder / short / short).mkdir(parents=True)
+    windows(anomaly_score=scores).rename({"time": "timestamp"}).write_csv(results / f"{short}_a.csv")
+    (spans := folder / "windows.json").write_text(json.dumps({f"{short}/a.csv": [[at(700), at(710)]]}))
+    return {
+        "check": ["dataset", "check", sets[0]],
+        "audit": ["dataset", "audit", sets[0]],
+        "transfer": ["bench", *sets, "--detector=zscore", "--no-cache", "--neighbour=none", "--workers=1"],
+        "nab": ["nab", results.parent, "--labels", spans],
+    }
+
+
+@pytest.mark.parametrize("kind", ["check", "audit", "transfer", "nab"])
+def test_every_other_page_keeps_users_text_as_text_and_fits_a_phone(show, hostile, kind, tmp_path):
+    printed = run(*hostile[kind], "--out", tmp_path).stdout
+    page = show(width=390)
+    for text in (printed, page.locator("main").inner_text()):
+        assert "<img" in text
+        assert "[red]" in text
+    assert page.locator("main img, .chart a").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert "<img" not in (tmp_path / "report.md").read_text().replace(r"\<", "")
