@@ -72,8 +72,22 @@ AT_AND_PAST = {
 }
 PAST = {
     "gzip": lambda _: ["score", packed("a.csv.gz", limits.TABLE_BYTES, b"0,1\n")],
-    "line": lambda _: ["dataset", "import", "otlp", packed("a.json.gz", 2 * limits.LINE_BYTES, b"x"), "--out", "a"],
-    "archive": lambda _: ["dataset", "import", "table", archive(2 * limits.ALWAYS_UNPACKED_BYTES), "--out", "a"],
+    "line": lambda _: [
+        "dataset",
+        "import",
+        "otlp",
+        packed("a.json.gz", 2 * limits.LINE_BYTES, b"x"),
+        "--out",
+        "a",
+    ],
+    "archive": lambda _: [
+        "dataset",
+        "import",
+        "table",
+        archive(2 * limits.ALWAYS_UNPACKED_BYTES),
+        "--out",
+        "a",
+    ],
     "nesting": lambda _: with_truth("truth.yaml", "events: " + "[" * 10**6),
     "aliases": lambda _: with_truth(
         "truth.yaml", "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))

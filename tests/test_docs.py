@@ -79,7 +79,10 @@ def test_every_finding_option_and_declaration_is_documented():
     assert documented >= {
         option for parameter in main.commands["score"].params for option in parameter.opts
     } - {"outputs"}
-    assert re.findall(r"`([a-z-]+)`", page("docs/draft.md").partition("The ids are")[2].partition("##")[0]) == DECLARABLE
+    assert (
+        re.findall(r"`([a-z-]+)`", page("docs/draft.md").partition("The ids are")[2].partition("##")[0])
+        == DECLARABLE
+    )
 
 
 def test_every_detector_and_bench_option_is_documented():
@@ -106,12 +109,16 @@ def test_the_walkthrough_runs_and_prints_what_it_shows(prometheus_programs, tmp_
 
 
 def test_every_requirement_of_the_draft_is_mapped():
-    rows = re.findall(r"^\| [\d., ]+ \| (MUST|SHOULD) \| .*? \| (.*?) \|", page("docs/draft.md"), re.MULTILINE)
+    rows = re.findall(
+        r"^\| [\d., ]+ \| (MUST|SHOULD) \| .*? \| (.*?) \|", page("docs/draft.md"), re.MULTILINE
+    )
     mapped = [(name, level) for level, ids in rows for name in re.findall(r"`(.*?)`", ids)]
     assert sorted(mapped) == sorted((row.id, row.level) for row in ROWS)
 
 
-@pytest.mark.parametrize("path", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda one: one.name)
+@pytest.mark.parametrize(
+    "path", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda one: one.name
+)
 def test_every_link_leads_somewhere(path):
     for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page(path)):
         target = path.parent / name if name else path

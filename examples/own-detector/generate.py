@@ -21,5 +21,9 @@ for number in range(12):
     incidents.append(f"{at(first)},{at(first + 20)},{host}\n")
 
 Path("incidents.csv").write_text("".join(incidents))
-lines = (f"{at(one)},{host},{cpu:.1f},{queue:.1f}\n" for host in rows for one, (cpu, queue) in enumerate(rows[host]))
+lines = (
+    f"{at(one)},{host},{cpu:.1f},{queue:.1f}\n"
+    for host in rows
+    for one, (cpu, queue) in enumerate(rows[host])
+)
 Path("hosts.csv").write_text("time,host,cpu,queue\n" + "".join(lines))

@@ -29,7 +29,9 @@ def relevant_state(number: int) -> dict:
             "id": plane,
             **span,
             "symptom": {"ietf-network-anomaly-symptom-cbl:network-plane": plane},
-            "ietf-network-anomaly-service-topology:vpn-node-terminations": [{"hostname": "pe1", key: [place]}],
+            "ietf-network-anomaly-service-topology:vpn-node-terminations": [
+                {"hostname": "pe1", key: [place]}
+            ],
         }
         for plane, (key, place) in planes.items()
     ]
@@ -38,5 +40,7 @@ def relevant_state(number: int) -> dict:
 
 Path("annotations.json").write_text(json.dumps([relevant_state(number) for number in range(12)], indent=2))
 for column, places in (("interface", PEERS), ("peer", PEERS.values())):
-    rows = (f"{at(one)},pe1,{place},{score:.3f}\n" for place in places for one, score in enumerate(scores[place]))
+    rows = (
+        f"{at(one)},pe1,{place},{score:.3f}\n" for place in places for one, score in enumerate(scores[place])
+    )
     Path(f"{column}s.csv").write_text(f"time,node,{column},score\n" + "".join(rows))

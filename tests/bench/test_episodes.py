@@ -272,7 +272,10 @@ def test_bad_requests_are_refused(shop, arguments, message):
         ("time-limit = '1m'\ntime_limit = '2m'", "two spellings"),
         ("datasets = 'demo'\nformat_version = 2", "Upgrade alarmbench"),
         ("datasets = 'demo'\ncache = [1]", "cache should be a valid string"),
-        ("datasets = 'demo'\ndetectors = [{use = 'cusum', parameters = 3}]", "detectors 1: parameters should"),
+        (
+            "datasets = 'demo'\ndetectors = [{use = 'cusum', parameters = 3}]",
+            "detectors 1: parameters should",
+        ),
         ("datasets = 'demo'\ndetectors = ['zscore', {use = 'cusum', search = [3]}]", "detectors 2: search"),
         ("datasets = 'demo'\ndetectors = [{name = 'cusum'}]", "use is missing"),
     ],
@@ -289,7 +292,10 @@ def test_bad_plans_are_refused(save, content, message):
         ("prevalences = 0.01", [0.01]),
         ("cache = '~/cells'", Path.home() / "cells"),
         ("detectors = 'a=mine.py:A(file=\"mine.py\")'", [{"use": 'a=plans/mine.py:A(file="mine.py")'}]),
-        ("detectors = [{use = 'mine.py:A'}, 'other.py:A']", [{"use": "plans/mine.py:A"}, {"use": "other.py:A"}]),
+        (
+            "detectors = [{use = 'mine.py:A'}, 'other.py:A']",
+            [{"use": "plans/mine.py:A"}, {"use": "other.py:A"}],
+        ),
         (
             "detectors = 'command:./run run --config=mine.py'",
             [{"use": "command:plans/run run --config=plans/mine.py"}],

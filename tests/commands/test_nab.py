@@ -28,7 +28,9 @@ def test_scores_equal_those_of_nabs_scorer(shared, detector):
             (profile["raw"], profile["normalised"]), abs=1e-9
         )
         assert ours[name]["counts"] == {key: profile[key] for key in ("tp", "fp", "fn", "tn")}
-        assert sum(group["raw_score"] for group in ours[name]["subgroups"].values()) == pytest.approx(profile["raw"])
+        assert sum(group["raw_score"] for group in ours[name]["subgroups"].values()) == pytest.approx(
+            profile["raw"]
+        )
 
 
 @pytest.fixture
@@ -48,7 +50,11 @@ def test_a_fixed_threshold_flags_equal_scores_and_totals_each_group(results, sav
     shown = nab(results, labels, "--threshold", 0.5, "--out", tmp_path / "out")
     standard = json.loads((tmp_path / "out/report.json").read_text())["profiles"]["standard"]
     assert standard["subgroups"]["real"]["raw_score"] == pytest.approx(-0.2154030976)
-    assert standard["subgroups"]["calm"] == {"anomaly_windows": 0, "raw_score": pytest.approx(-0.44), "nab_score": None}
+    assert standard["subgroups"]["calm"] == {
+        "anomaly_windows": 0,
+        "raw_score": pytest.approx(-0.44),
+        "nab_score": None,
+    }
     assert not standard["saw_labels"]
     for text in (
         shown.stdout,

@@ -106,7 +106,11 @@ def keys(name, model):
             return ""
         if values := node.get("enum"):
             return "=" + "|".join(map(str, values))
-        inner = [node.get("items"), node.get("additionalProperties"), *node.get("patternProperties", {}).values()]
+        inner = [
+            node.get("items"),
+            node.get("additionalProperties"),
+            *node.get("patternProperties", {}).values(),
+        ]
         parts = [shape(one, f"{path}.*") for one in inner if isinstance(one, dict)]
         return "".join([*parts, *(shape(one, path) for one in node.get("anyOf", ()))])
 

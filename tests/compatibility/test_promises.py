@@ -50,7 +50,13 @@ def test_a_history_opens_whole_and_knows_its_files(old):
 
 def test_a_data_set_opens_and_its_records_give_its_windows(old):
     then = old("dataset/manifest.json")
-    assert {one["kind"] for one in then["signals"].values()} == {"rows", "metrics", "spans", "counts", "flows"}
+    assert {one["kind"] for one in then["signals"].values()} == {
+        "rows",
+        "metrics",
+        "spans",
+        "counts",
+        "flows",
+    }
     run("dataset", "merge", "dataset", "--out", "copy", "--version", then["version"])
     assert leaves(then["signals"]) <= leaves(manifest(Path("copy"))["signals"])
     assert labels(Path("copy")) == labels(Path("dataset"))

@@ -154,7 +154,8 @@ TELEMETRY = {
 }
 TABLES = {
     "table": f"time,host,cpu,label\n{at(0)},a,0.5,0\n{at(1)},a,0.7,1\n{at(2)},a,0.6,0\n",
-    "flows": f"ts,te,ra,ipkt,ibyt,in,out\n{at(0)},{at(2)},192.0.2.1,3,900,1,2\n{at(1)},{at(1)},192.0.2.2,1,60,2,1\n",
+    "flows": f"ts,te,ra,ipkt,ibyt,in,out\n{at(0)},{at(2)},192.0.2.1,3,900,1,2\n"
+    f"{at(1)},{at(1)},192.0.2.2,1,60,2,1\n",
 }
 
 
@@ -165,7 +166,9 @@ def test_labels(survives, tool):
 
 @pytest.mark.parametrize("tool", ALARMS)
 def test_alarms(survives, tool):
-    survives("a.jsonl", json_lines(ALARMS[tool]), f"score a.jsonl --truth truth.csv --from {at(0)} --to {at(60)}")
+    survives(
+        "a.jsonl", json_lines(ALARMS[tool]), f"score a.jsonl --truth truth.csv --from {at(0)} --to {at(60)}"
+    )
 
 
 @pytest.mark.parametrize("kind", TELEMETRY)
@@ -198,10 +201,18 @@ def is_read(read, given):
 
 def test_a_bench_file_and_a_rule_file(save):
     detector = {"use": "mine.py:A", "parameters": {"a": 1}, "search": {"b": [1]}}
-    settings = {"datasets": ["a"], "detectors": [detector, "command:./a b"], "neighbours": ["1m"], "cache": "c"}
+    settings = {
+        "datasets": ["a"],
+        "detectors": [detector, "command:./a b"],
+        "neighbours": ["1m"],
+        "cache": "c",
+    }
     rule = {"alert": "A", "expr": "up < 1", "for": "1h30m", "labels": {"a": "b"}}
     rules = map(json.dumps, damaged_documents({"groups": [{"name": "g", "interval": "1m", "rules": [rule]}]}))
-    for read, name, texts in ((read_bench_file, "a.toml", toml_texts(settings)), (read_rules, "a.yml", rules)):
+    for read, name, texts in (
+        (read_bench_file, "a.toml", toml_texts(settings)),
+        (read_rules, "a.yml", rules),
+    ):
         outcomes = [is_read(read, save(name, text)) for text in texts]
         assert outcomes[0]
         assert not all(outcomes)

@@ -5,7 +5,14 @@ from collections.abc import Callable, Sequence
 
 from alarmbench.atomic import staged_folder
 from alarmbench.datasets.assembly import with_methods
-from alarmbench.datasets.bundle import Bundle, checksum, files_of, require_records, unreadable_as_refusal, write_manifest
+from alarmbench.datasets.bundle import (
+    Bundle,
+    checksum,
+    files_of,
+    require_records,
+    unreadable_as_refusal,
+    write_manifest,
+)
 from alarmbench.datasets.windowing.signals import with_windows
 from alarmbench.model.dataset import size_name
 

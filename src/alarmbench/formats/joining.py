@@ -48,9 +48,14 @@ def joined(by_signal: Mapping[str, DetectorOutput]) -> DetectorOutput:
         parts=tuple(zip(first_rows, sources, strict=False)),
         dimensions=tuple(sorted({key for part in parts for key in part.dimensions})),
         has_signals=True,
-        series=tuple(Series(signal, one.dimensions) for signal in signals for one in by_signal[signal].series),
+        series=tuple(
+            Series(signal, one.dimensions) for signal in signals for one in by_signal[signal].series
+        ),
         series_of_row=np.concatenate(
-            [part.series_of_row.astype(np.int32) + first for part, first in zip(parts, first_series, strict=False)]
+            [
+                part.series_of_row.astype(np.int32) + first
+                for part, first in zip(parts, first_series, strict=False)
+            ]
         ),
         lines=np.concatenate([part.lines_of(np.arange(len(part.time))) for part in parts]),
         tells_repeats_apart=next(filter(None, (part.tells_repeats_apart for part in parts)), None),
@@ -60,4 +65,6 @@ def joined(by_signal: Mapping[str, DetectorOutput]) -> DetectorOutput:
 def _require_alike(first: DetectorOutput, other: DetectorOutput) -> None:
     if odd := [name for name in _COLUMNS if (getattr(first, name) is None) != (getattr(other, name) is None)]:
         cause = f"of it and {first.source.path}, only one has {listing(odd)}"
-        raise refusal(other.source.path, cause, "Give one detector's files the same columns, dimensions aside")
+        raise refusal(
+            other.source.path, cause, "Give one detector's files the same columns, dimensions aside"
+        )

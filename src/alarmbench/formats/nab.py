@@ -30,7 +30,9 @@ def read_nab_results(folder: Path, labels: Path, reading: Reading) -> NabResults
     paths = _results_files(detector, present, list(windows))
     if missing := [name for name, path in paths.items() if path is None]:
         cause = f"no results for {plural(len(missing), 'labelled file')}: {listing(missing, 3)}"
-        raise refusal(str(folder), cause, "Give one detector's folder, laid out as SUBGROUP/DETECTOR_FILE.csv")
+        raise refusal(
+            str(folder), cause, "Give one detector's folder, laid out as SUBGROUP/DETECTOR_FILE.csv"
+        )
     files = tuple(_read(name, path, windows[name], reading) for name, path in paths.items() if path)
     unlabelled = (path.relative_to(folder).as_posix() for path in present if path not in paths.values())
     return NabResults(detector, files, tuple(unlabelled))

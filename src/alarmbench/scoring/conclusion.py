@@ -57,7 +57,9 @@ def _assessments(signals: Mapping[str, SignalResult], held: Set[str]) -> str:
     if len(by_assessment) == 1:
         return ASSESSMENTS[next(iter(by_assessment))] + _where(list(signals), held)
     parts = [
-        f"{words} on {listing(by_assessment[code], 3)}" for code, words in ASSESSMENTS.items() if code in by_assessment
+        f"{words} on {listing(by_assessment[code], 3)}"
+        for code, words in ASSESSMENTS.items()
+        if code in by_assessment
     ]
     return ", ".join(parts[:-1]) + f", and {parts[-1]}"
 
@@ -91,8 +93,8 @@ def detector_conclusion(
         timing.append(f"{events.within.count:,} within {duration(within / SECOND)}")
     soon = f" ({', '.join(timing)})" if timing else ""
     return (
-        f"{assessment} It detects {events.detected:,} of {plural(events.total, 'event')}{soon} with {alarms}; "
-        f"{qualifiers}."
+        f"{assessment} It detects {events.detected:,} of {plural(events.total, 'event')}{soon} "
+        f"with {alarms}; {qualifiers}."
     )
 
 

@@ -47,7 +47,9 @@ def score_nab(results: NabResults, threshold: float | None) -> NabReport:
     standard = profiles["standard"]
     size = f"{plural(len(corpus), 'file')} with {plural(standard.anomaly_windows, 'anomaly window')}"
     if standard.nab_score is None:
-        conclusion = f"{results.detector} has no NAB score on {size}; its raw score is {standard.raw_score:.2f}."
+        conclusion = (
+            f"{results.detector} has no NAB score on {size}; its raw score is {standard.raw_score:.2f}."
+        )
     else:
         conclusion = (
             f"{results.detector} scores {standard.nab_score:.2f} of 100 under the standard "

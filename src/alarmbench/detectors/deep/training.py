@@ -1,4 +1,4 @@
-"""The training loop of the draft's study's networks. It compiles once for a network and a number of features, at any series length."""
+"""The training loop of the study's networks. It compiles once for a network and a number of features."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

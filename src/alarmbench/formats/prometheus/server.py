@@ -98,7 +98,9 @@ class Server:
             if "too many samples" in error:
                 raise _TooMuchError(f"{where}: Prometheus answered: {clip(error, 300)}. Narrow the query.")
             raise refusal(
-                where, f"Prometheus answered: {clip(error, 300)}", "Check the query, the server and --time-limit"
+                where,
+                f"Prometheus answered: {clip(error, 300)}",
+                "Check the query, the server and --time-limit",
             )
         self.warnings |= dict.fromkeys(warning.required() for warning in body["warnings"].elements())
         series = read_matrix(body)
@@ -125,7 +127,9 @@ class Server:
                 return response.status_code, content
         except requests.RequestException as error:
             raise refusal(
-                self.name, f"no answer ({_root_cause(error)})", "Check the address, the server and --time-limit"
+                self.name,
+                f"no answer ({_root_cause(error)})",
+                "Check the address, the server and --time-limit",
             ) from error
 
     def _parsed(self, status: int, content: bytearray) -> Node:
