@@ -167,8 +167,8 @@ def test_parameters_that_would_be_ignored_are_refused(shop):
 
 
 def test_files_of_one_name_stay_apart_and_a_short_cell_is_mentioned(shop, save):
-    old, new = save("old/mine.py", code), save("new/mine.py", code.replace("[np.linalg", "[-np.linalg"))
     code = (ROOT / "examples/own-detector/distance.py").read_text()
+    old, new = save("old/mine.py", code), save("new/mine.py", code.replace("[np.linalg", "[-np.linalg"))
     detectors = {"old": f"{old}:Distance", "new": f"{new}:Distance", "short": "seasonal"}
     report = bench(shop, detectors, fit_per="series").to_dict()
     areas = [results(report)[name]["auc_roc"]["value"] for name in ("old", "new")]

@@ -23,7 +23,7 @@ def named(outputs: Outputs) -> dict[str, Output]:
     if isinstance(outputs, Mapping):
         pairs = [(str(name), given) for name, given in outputs.items()]
     else:
-        listed = list(outputs) if isinstance(outputs, list | tuple) else [outputs]
+        listed = [outputs] if isinstance(outputs, str) or not isinstance(outputs, Sequence) else outputs
         numbered = [f"detector-{number}" for number in range(1, len(listed) + 1)]
         pairs = _with_names(listed, ["detector"] if len(listed) == 1 else numbered)
     if not pairs:
