@@ -19,7 +19,10 @@ PAGE = (Path(__file__).parents[2] / "docs/demo.md").read_text(encoding="utf-8")
 def test_it_is_whole_small_and_as_it_was_recorded():
     assert run_json("dataset", "check", "demo", "--strict")["window_seconds"] == [5, 2, 10]
     assert sum(path.stat().st_size for path in FOLDER.rglob("*") if path.is_file()) < 5_000_000
-    assert open_bundle(FOLDER).truth.content_hash == "sha256:2de5130882ecf0f7acc61d7270d2e379d3ee765261298cc3cc36ac33b0ccce0a"
+    assert (
+        open_bundle(FOLDER).truth.content_hash
+        == "sha256:2de5130882ecf0f7acc61d7270d2e379d3ee765261298cc3cc36ac33b0ccce0a"
+    )
 
 
 def test_its_labels_follow_its_plan():
