@@ -183,3 +183,18 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_figures(shop, save, tmp_p
     assert len(report["detectors"]) == 6
     assert report["detectors"] == bench(shop, detectors).to_dict()["detectors"]
     assert results(report)["zscore"]["auc_roc"]["value"] > 0.99
+
+
+@pytest.mark.parametrize(
+    ("line", "helper"),
+    [("from helper import SIGN", "helper.py"), ("from lib.outer import SIGN", "lib/inner.py")],
+)
+def test_a_change_in_what_a_detector_imports_is_computed_again(shop, save, tmp_path, line, helper):
+    def outcome(sign):
+        save(helper, f"SIGN = {sign}  # {'long' * (sign < 0)}")
+        report = bench(shop, f"{mine}:Plain", cache=tmp_path / "cache").to_dict()
+        return cells(report)["Plain"]["cached"], results(report)["Plain"]["auc_roc"]["value"] > 0.5
+
+    mine = save("mine.py", f"{line}\n{MINE.replace('[one.values[:, 0]', '[SIGN * one.values[:, 0]')}")
+    save("lib/outer.py", "from .inner import SIGN")
+    assert [outcome(1), outcome(1), outcome(-1)] == [(False, True), (True, True), (False, False)]

@@ -4,6 +4,7 @@ import ast
 import contextlib
 import hashlib
 import inspect
+import os
 import re
 import shlex
 import shutil
@@ -22,6 +23,7 @@ import cloudpickle
 
 from alarmbench.detectors.catalog import CATALOG
 from alarmbench.detectors.estimators import Estimator, is_estimator
+from alarmbench.detectors.sources import named_in, source_of, with_imported
 from alarmbench.model import limits
 from alarmbench.model.errors import refusal
 from alarmbench.model.words import listing, quoted
@@ -61,27 +63,23 @@ class Spec:
         return Estimator(made, seed) if is_estimator(made) else made
 
     def code_digest(self) -> str:
-        """Of the user's own code: the file that defines the detector, or the files that its command names."""
+        """Of the user's own code: the files that define the detector, or that its command names."""
+        names: list[str | Path | None]
         if isinstance(self.target, bytes):
             made = cloudpickle.loads(self.target)
-            contents, module = [self.target], getattr(made, "__module__", type(made).__module__)
-            files = [] if module == "__main__" else [getattr(sys.modules.get(module), "__file__", None)]
+            module = getattr(made, "__module__", type(made).__module__)
+            names = [] if module == "__main__" else [getattr(sys.modules.get(module), "__file__", None)]
+            names += named_in(self.target)
         elif self.target.startswith(_COMMAND):
             words = shlex.split(self.target.removeprefix(_COMMAND))
-            contents, files = (
-                [self.target.encode()],
-                [shutil.which(words[0]), *(word.rpartition("=")[2] for word in words[1:])],
-            )
+            names = [shutil.which(words[0]), *(word.rpartition("=")[2] for word in words[1:])]
         else:
-            contents, files = [self.target.encode()], [_source_of(self.target.rpartition(":")[0])]
-        paths = list(map(Path, filter(None, files)))
-        # A package may only pass on what its modules define.
-        paths += [
-            one for path in paths if path.name == "__init__.py" for one in sorted(path.parent.rglob("*.py"))
-        ]
-        for path in paths:
+            names = [] if self.use in CATALOG else [source_of(self.target.rpartition(":")[0])]
+        contents = [self.target if isinstance(self.target, bytes) else self.target.encode()]
+        files = filter(os.path.isfile, filter(None, names))  # unlike Path's, it bears a word of any length
+        for path in with_imported(map(Path, files)):
             with contextlib.suppress(OSError):
-                contents.append(path.read_bytes() if path.is_file() else b"")
+                contents.append(path.read_bytes())
         return hashlib.sha256(b"".join(hashlib.sha256(content).digest() for content in contents)).hexdigest()
 
 
@@ -98,21 +96,6 @@ def _resolved(target: str) -> Any:
     sys.modules[module] = util.module_from_spec(found)
     found.loader.exec_module(sys.modules[module])
     return resolve_name(f"{module}:{name}")
-
-
-def _source_of(home: str) -> str | None:
-    """Looks in the working folder too, as the workers do."""
-    if home.endswith(".py"):
-        return home if Path(home).is_file() else None
-    local = Path(*home.split("."))
-    if found := next(filter(Path.is_file, (local.with_suffix(".py"), local / "__init__.py")), None):
-        return str(found)
-    top, *inner = home.split(".")
-    if (package := util.find_spec(top)) is None:  # importing the rest here could take seconds
-        return None
-    within = [Path(folder, *inner) for folder in package.submodule_search_locations or ()] if inner else []
-    paths = (path for stem in within for path in (stem.with_suffix(".py"), stem / "__init__.py"))
-    return str(next(filter(Path.is_file, paths), package.origin))
 
 
 def spec_of(given: object, name: str | None = None, *, tune: bool) -> Spec:
@@ -178,7 +161,7 @@ def _target(use: str) -> str:
             raise refusal(use, "it needs the extra 'deep'", "Run: pip install 'alarmbench[deep]'")
         return f"alarmbench.detectors.{CATALOG[use].target}"
     if re.fullmatch(r"(\w+(\.\w+)*|.+\.py):\w[\w.]*", use):
-        if _source_of(use.rpartition(":")[0]) is None:
+        if source_of(use.rpartition(":")[0]) is None:
             raise refusal(
                 "--detector",
                 f"{quoted(use.rpartition(':')[0])} cannot be found",
