@@ -167,3 +167,9 @@ def test_a_column_that_names_no_series_can_be_left_out(table, imported, refusal)
         "cpu",
     ]
     assert "'state'. Choose among status" in refusal(path, "--drop-label", "state")
+
+
+def test_numbers_name_series_where_the_labels_have_their_column(table, save, imported):
+    rows = [(minute, machine, 0.5 + minute) for minute in range(3) for machine in (7, 8)]
+    truth = save("truth.csv", f"start,end,machine,cpu\n{at(0)},{at(1)},8,1.5")
+    assert dimensions(imported("table", table("time,machine,cpu", *rows), "--truth", truth)) == ["machine"]

@@ -22,6 +22,7 @@ class Choices:
     baseline: tuple[Baseline, ...] = ()
     windows: tuple[int, ...] = ()
     left_out: tuple[Period, ...] = ()
+    labelled: frozenset[str] = frozenset()  # the dimensions that `truth` names
 
 
 def assemble(

@@ -45,6 +45,7 @@ class Request:
     fault_duration: int | None = None
     queries: Mapping[str, str] = field(default_factory=dict)
     step: int | None = None
+    labelled: frozenset[str] = frozenset()  # the dimensions that the ground truth names
     is_being_written: bool = False  # so a file may be empty, or end in half of a line
 
     def selected(self, path: Path, names: dict[str, str]) -> dict[str, str]:

@@ -1,8 +1,8 @@
 """A data set's manifest. Stored as manifest.json, so a field may be added but never changed."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
 from alarmbench.model.time import SECOND
 from alarmbench.model.truth import Baseline, Dataset
@@ -35,9 +35,9 @@ class _Record(BaseModel):
 class Stored(_Record):
     """One table in Parquet files."""
 
-    files: tuple[tuple[FileName, ...], ...] = Field(
+    files: tuple[Annotated[tuple[FileName, ...], Field(min_length=1)], ...] = Field(
         description="Each inner list is read from top to bottom. A very wide table has several, "
-        "which share the rows and divide the features."
+        "which share the rows and divide the features.",
     )
     rows: int
 
@@ -126,6 +126,14 @@ class Manifest(Description):
     baseline: tuple[Baseline, ...] = ()
     signals: dict[str, Signal] = Field(min_length=1)
     checksums: dict[FileName, str] = Field(description="The SHA-256 of every file but the manifest.")
+
+    @model_validator(mode="after")
+    def _names_its_files(self) -> Self:
+        for name, one in self.signals.items():
+            needed = [*one.windows.values(), *[one.records] * (one.kind == "rows" or not one.windows)]
+            if not all(table.files for table in needed):
+                raise ValueError(f"a table of the signal {name!r} has no file. Restore the manifest")
+        return self
 
     @property
     def citation(self) -> Dataset:

@@ -48,7 +48,9 @@ def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
     if both := sorted(named & dropped):
         raise refusal("--drop-label", f"--dimension names {listing(both)} too", "Choose one")
     samples = (table for path in files for table in islice(_tables(path, request, lambda _: None), 1))
-    parts = parts_of(samples, named, dropped, has_chosen_signal=SIGNAL in request.reading.columns)
+    parts = parts_of(
+        samples, named, dropped, request.labelled, has_chosen_signal=SIGNAL in request.reading.columns
+    )
     with intake.scratch() as scratch:
         reader = _Reader(request, intake, parts, scratch)
         for path in intake.each(files):
@@ -78,7 +80,7 @@ def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
 
 
 def _tables(path: Path, request: Request, advance: Advance) -> Iterator[Table]:
-    chosen = request.reading.columns
+    chosen = {new: old for new, (old,) in request.reading.columns.items()}
     for batch in table_batches(
         path, lambda names: chosen.get(TIME) in names or bool(candidates(names, TIME, _ROLES)), advance
     ):

@@ -1,7 +1,7 @@
 """Which of a user's columns name a series. It is settled for all files at once, so that they agree."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
 import polars as pl
@@ -48,16 +48,24 @@ def _with_roles(table: Table) -> tuple[str, ...]:
 
 
 def parts_of(
-    samples: Iterable[Table], named: set[str], dropped: set[str], *, has_chosen_signal: bool
+    samples: Iterable[Table],
+    named: set[str],
+    dropped: set[str],
+    labelled: Set[str],
+    *,
+    has_chosen_signal: bool,
 ) -> Parts:
-    """A column that is mostly numbers is a metric with a slip in it, which reading it will show."""
+    """A column that is mostly numbers is a metric with a slip in it, which reading it will show.
+
+    Whole numbers may name series in a long table, or in a column that the labels have too (`labelled`).
+    """
     balance: Counter[str] = Counter()
     naming = set()
     for table in samples:
-        names = _could_name_series(table)
+        names = _could_name_series(table, labelled)
         # One query for all, since each costs time for every column of a wide table.
         for name, column in zip(names, table.columns(names), strict=True):
-            lead = _lead_of_names(table, name, column)
+            lead = _lead_of_names(table, name, column, may_number=is_long(table) or name in labelled)
             balance[name] += lead
             naming |= {name} if lead > 0 else set()
     found = {name for name in naming - dropped if balance[name] >= 0}
@@ -65,20 +73,23 @@ def parts_of(
     return Parts(tuple(sorted((found - {SIGNAL}) | named)), dropped, names_signals)
 
 
-def _could_name_series(table: Table) -> list[str]:
+def _could_name_series(table: Table, labelled: Set[str]) -> list[str]:
     taken, takes_any = _with_roles(table), is_long(table)
     return [
         name
         for name in table.names
         if name not in taken
         and is_usable(table, name)
-        and (table.dtype(name) in _TEXT or (takes_any and cells.is_plain(table.dtype(name))))
+        and (
+            table.dtype(name) in _TEXT
+            or ((takes_any or name in labelled) and cells.is_plain(table.dtype(name)))
+        )
     ]
 
 
-def _lead_of_names(table: Table, name: str, column: pl.Series) -> int:
+def _lead_of_names(table: Table, name: str, column: pl.Series, *, may_number: bool) -> int:
     """By how many a column's distinct names outnumber its measurements."""
-    is_wide_text = not table.is_typed and not is_long(table)
+    is_wide_text = not table.is_typed and not may_number
     distinct = column.drop_nulls().unique().cast(pl.String)
     if is_wide_text and not distinct.cast(pl.Float64, strict=False).has_nulls():
         return -len(distinct)  # the usual case, spared the patterns
