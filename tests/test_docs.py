@@ -45,8 +45,8 @@ def shell(script, example, folder):
     ("number", "example", "conclusion"),
     [
         (0, "two-alert-lists", "new is better than old"),
-        (1, "two-planes", "ours works on every signal."),
-        (2, "own-detector", "between demo and hosts."),
+        (1, "two-planes", "ours works on forwarding, and ranks well but has a poor threshold on control."),
+        (2, "own-detector", "Distance is really ahead of zscore on demo (only logs)"),
     ],
 )
 def test_the_readmes_jobs_run(tmp_path, number, example, conclusion):

@@ -1,14 +1,15 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
-from builders import events, refused, windows
+from builders import events, labels, refused, stored, windows
 from fleet import CUT, ROWS, WINDOWS, write_fleet
 from shop import bench, cells, codes
 
 import alarmbench
-from alarmbench.datasets.bundle import open_bundle
+from alarmbench.datasets.bundle import located, open_bundle
 from alarmbench.protocols.chronological.splits import Table
 from alarmbench.scoring.labels.events import Events
 
@@ -256,10 +257,15 @@ def test_transfer_is_judged_by_the_leading_score(fleet, tmp_path):
 
 def test_without_subgroups_each_signal_is_one():
     report = chronological("demo", signals=["metrics", "traces"]).to_dict()
-    assert {name: own["zscore"]["anomaly_windows"] for name, own in report["subgroups"].items()} == {
-        "metrics": 12,
-        "traces": 12,
-    }
+    assert list(report["subgroups"]) == ["metrics", "traces"]
+    folder = located(Path("demo"))
+    for signal, own in report["subgroups"].items():
+        times = stored(folder, signal, "5s")["time"].unique().sort()
+        split, struck = times[int(0.7 * len(times))].isoformat()[:19], 0
+        for event in (one for one in labels(folder)["events"] if one["end"][:19] >= split):
+            symptoms = [one for one in event["symptoms"] if one["signal"] == signal] or event["symptoms"]
+            struck += len({one["dimensions"]["service"] for one in symptoms})
+        assert own["zscore"]["anomaly_windows"] == struck
 
 
 @pytest.mark.parametrize(

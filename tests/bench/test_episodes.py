@@ -220,7 +220,7 @@ def test_several_data_sets_are_ranked_apart(tmp_path, lift, team, verdict, statu
     study = bench([first, second], rules, fit_per="series")
     study.write(tmp_path / "out")
     report = study.to_dict()
-    jsonschema.validate(report, schema("study-report"))
+    jsonschema.validate(report, schema("transfer-report"))
     assert report["transfer"]["verdict"] == verdict
     assert results(report["datasets"]["first"]) == results(bench(first, rules, fit_per="series").to_dict())
     rows = {row["id"]: row["status"] for row in report["datasets"]["second"]["conformance"]}

@@ -72,7 +72,7 @@ def test_a_campaign_labels_what_happened_and_becomes_a_data_set(lab):
     [
         (("production = false", ""), ["--confirm", "lab"], "does not declare"),
         (("production = false", "production = true"), ["--confirm", "lab"], "does not declare"),
-        (("production = false", 'production = "no"'), ["--confirm", "lab"], "cannot be 'no'"),
+        (("production = false", 'production = "no"'), ["--confirm", "lab"], "valid boolean, not 'no'"),
         (("", ""), [], "only when you confirm"),
         (("", ""), ["--confirm", "yes"], "is not the name of the plan's environment"),
     ],

@@ -57,7 +57,7 @@ def test_a_data_set_opens_and_its_records_give_its_windows(old):
         "counts",
         "flows",
     }
-    run("dataset", "merge", "dataset", "--out", "copy", "--version", then["version"])
+    run("dataset", "merge", "dataset", "--out", "copy", "--name", then["name"], "--version", then["version"])
     assert leaves(then["signals"]) <= leaves(manifest(Path("copy"))["signals"])
     assert labels(Path("copy")) == labels(Path("dataset"))
     for signal in then["signals"]:

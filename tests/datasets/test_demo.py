@@ -41,7 +41,9 @@ def test_its_labels_follow_its_plan():
 
 def test_the_demo_gives_the_documented_figures_and_so_do_its_scores(tmp_path):
     assert run("demo", "--out", tmp_path).stdout.endswith(f"Report: {tmp_path / 'report.html'}\n")
-    detectors = json.loads((tmp_path / "report.json").read_text())["detectors"]
+    written = json.loads((tmp_path / "report.json").read_text())
+    detectors, shorter = written["detectors"], written["bench"]["reruns"][0]
+    assert "zscore on traces: it falls behind cusum" in shorter["changes"]  # a real lead, reversed
     for name in ("zscore", "cusum", "isolation-forest"):
         own = detectors[name]["signals"]
         row = re.findall(r"([\d.]+) / ([\d.]+)", re.search(rf"^\| `{name}` \|.*", PAGE, re.MULTILINE)[0])

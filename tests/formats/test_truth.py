@@ -143,3 +143,9 @@ def test_a_damaged_file_gives_a_report_or_a_clear_error(tmp_path_factory, name, 
     path.write_text(text[:cut] + insert + text[cut + length :], encoding="utf-8")
     with suppress(InputError):
         assert report(OUTPUT, path)["conclusion"]
+
+
+def test_a_refusal_lists_the_header_and_not_a_title_padded_to_its_width(save):
+    truth = save("t.csv", f"Incident log,,\n,,\nId,Opened,Closed\n1,{at(1)},{at(2)}")
+    with pytest.raises(InputError, match="among id, opened and closed"):
+        report(windows(range(9)), truth)

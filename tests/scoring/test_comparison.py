@@ -274,3 +274,39 @@ def test_filling_in_does_not_favour_the_output_with_more_series():
         "inconclusive",
         0,
     )
+
+
+def test_a_rankings_gap_is_the_comparisons_with_a_wider_correction():
+    noise = np.random.default_rng(5).normal(0, 1, len(WEAK))
+    outputs = {"weak": windows(WEAK), "strong": windows(STRONG), "noise": windows(noise)}
+    gap = report(outputs, TRUTH)["ranking"]["default"]["gaps"][0]
+    alone = compare(windows(WEAK), windows(STRONG))["comparison"]
+    assert (gap["ahead"], gap["behind"], gap["is_real"]) == ("strong", "weak", True)
+    assert gap["difference"] == alone["signals"]["default"]["auc_roc"]
+    assert round(gap["p_value"] / alone["tests"][0]["p_value"], 6) in (1, 2, 3)
+
+
+def test_each_signal_may_have_its_own_threshold():
+    def output(scores):
+        return pl.concat([windows(scores, signal="a"), windows(100 * scores, signal="b")])
+
+    def thresholds(given):
+        signals = report({"one": output(STRONG)}, TRUTH, threshold=given)["detectors"]["one"]["signals"]
+        return [one["threshold"] for one in signals.values()]
+
+    assert thresholds({"a": 3, "b": 300}) == thresholds(["b=300", "3"]) == [3, 300]
+    assert thresholds("b=300") == [thresholds(None)[0], 300]
+    tests = compare(output(WEAK), output(STRONG), threshold={"b": 300})["comparison"]["tests"]
+    assert [test["signal"] for test in tests if test["figure"] == "f1"] == ["b"]
+    for given, message in (({"c": 1}, "no signal 'c'"), (["1", "2"], "given two")):
+        with pytest.raises(InputError, match=message):
+            thresholds(given)
+
+
+def test_two_lists_may_name_a_column_differently_and_a_late_end_is_named_as_the_price():
+    old = pl.DataFrame([span(10, 20)]).rename({"start": "Opened"})
+    new = pl.DataFrame([span(10, 22)]).rename({"start": "Fired"})
+    found = compare(
+        old, new, events((10, 20)), from_=at(0), to=at(1440), columns={"start": ["Opened", "Fired"]}
+    )
+    assert "raises 1 more false alarm a day, as its alarms overhang events" in found["conclusion"]

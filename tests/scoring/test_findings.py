@@ -191,3 +191,42 @@ def test_one_hard_signal_does_not_hide_what_works():
     assert report({"a": output, "b": output}, truth)["conclusion"] == (
         "Neither detector is shown to work on every signal. But a and b work on flows."
     )
+
+
+def alarms(*spans, **options):
+    return pl.DataFrame(list(spans)), {"from_": at(0), "to": at(1440), **options}
+
+
+def test_alarms_that_overhang_an_event_are_told_from_unrelated_ones():
+    output, watched = alarms(span(8, 23), span(100, 112), span(500, 507))
+    truth = events((10, 20), (100, 110))
+    counts = figures(output, truth, **watched)["false_alarms"]
+    assert (counts["count"], counts["overhanging"], counts["overhanging_windows"]) == (4, 3, 2 + 3 + 2)
+    assert "Without them there are 1 a day" in findings(output, truth, **watched)["overhanging-alarms"]
+    assert "overhanging-alarms" not in findings(alarms(span(0, 1440))[0], truth, **watched)
+
+
+@pytest.mark.parametrize(
+    ("cell", "is_list"), [("web, db", True), ("db and mail", True), ("web/1", False), ("mail", False)]
+)
+def test_a_cell_that_lists_several_services(cell, is_list):
+    output, watched = alarms(span(2, 4, service="web"), span(2, 4, service="db"))
+    truth = pl.DataFrame([span(2, 4, service=cell)])
+    assert ("unmatched-labels" in findings(output, truth, **watched)) == is_list
+
+
+def test_an_alarm_lists_column_under_another_name():
+    output, watched = alarms(span(2, 4, app="web", state="over"), span(8, 9, app="db", state="over"))
+    truth = pl.DataFrame(
+        [span(2, 4, affected="db", status="over"), span(8, 9, affected="web", status="over")]
+    )
+    said = findings(output, truth, **watched)["unmatched-labels"]
+    assert ("--column affected=app" in said, "status" in said) == (True, False)
+    assert "unmatched-labels" not in findings(output, truth, **watched, ignore_dimensions="app")
+    assert figures(output, truth, **watched, columns={"affected": "app"})["episodes"]["detected"] == 0
+
+
+def test_a_second_dimension_under_another_name():
+    output = pl.concat(windows(range(20), node="pe1", ifname=name) for name in ("eth1", "eth2"))
+    truth = events(span(2, 4, symptoms=[symptom(node="pe1", interface="eth2")]))
+    assert "--column interface=ifname" in findings(output, truth)["unmatched-labels"]

@@ -71,7 +71,7 @@ def bench(
     _require_within("--seeds", seeds, 1, 100)
     _require_within("--workers", 1 if workers is None else workers, 1, 10_000)
     settings = Settings(
-        threshold=options.threshold_rule(threshold),
+        threshold=None if threshold is None else options.threshold_rule(threshold),
         window=options.duration("--window", window),
         window_rationale=window_rationale,
         labeling=options.choice("--labeling", labeling, (None, "schedule", "visibility")),

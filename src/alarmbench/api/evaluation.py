@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from alarmbench.api import options
 from alarmbench.api.inputs import read_inputs
-from alarmbench.api.options import Duration, Period, Time
+from alarmbench.api.options import Columns, Duration, Period, Thresholds, Time
 from alarmbench.api.outputs import Output, Outputs, before_and_after
 from alarmbench.api.recording import record_in, store_to_record_in
 from alarmbench.api.reports import Report
@@ -24,7 +24,7 @@ def score(
     output: Outputs,
     truth: Truth | None = None,
     *,
-    threshold: str | float | None = None,
+    threshold: Thresholds | None = None,
     baseline: Period | Iterable[Period] | None = None,
     labeling: Labeling | None = None,
     cooldown: Cooldown = "exclude",
@@ -40,7 +40,7 @@ def score(
     pool: bool = False,
     separate_timelines: bool = False,
     declare: Mapping[str, str] | None = None,
-    columns: Mapping[str, str] | None = None,
+    columns: Columns | None = None,
     truth_columns: Mapping[str, str] | None = None,
     dimensions: str | Iterable[str] = (),
     ignore_dimensions: str | Iterable[str] = (),
@@ -72,8 +72,10 @@ def score(
     zone = None if timezone is None else str(timezone)
     times = options.time_rules(zone, date_order)
     start, end = options.span(from_, to, times)
+    thresholds = options.threshold_rules(threshold)
     settings = Settings(
-        threshold=options.threshold_rule(threshold),
+        threshold=thresholds.get(None),
+        thresholds={signal: rule for signal, rule in thresholds.items() if signal},
         window=options.duration("--window", window),
         window_rationale=window_rationale,
         time_marks=options.choice("--time-marks", time_marks, ("start", "end")),
@@ -105,7 +107,7 @@ def score(
     store = store_to_record_in(truth) if record else None
     rules = options.rules(require)
     inputs = read_inputs(output, truth, inventory, options.baselines(baseline, times), reading)
-    if settings.threshold and all(one.score is None for one in inputs.outputs):
+    if thresholds and all(one.score is None for one in inputs.outputs):
         raise refusal(
             "--threshold", "no output has scores to apply it to", "Leave it out, so that the flags decide"
         )

@@ -30,7 +30,7 @@ def read_inputs(
     tables = [table for own in opened.values() for table in own.values()]
     columns = {column for table in tables for column in further_columns(table)}
     own_names = {name for table in tables for name in table.own_names}
-    _require("--column", reading.columns.values(), own_names, "no output has a column")
+    _require("--column", reading.named_columns, own_names, "no output has a column")
     _require("--dimension", reading.dimensions, columns, "no output has a further column")
     labels = read_labels(truth, columns, reading)
     _require(

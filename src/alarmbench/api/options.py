@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -25,6 +25,8 @@ from alarmbench.scoring.gates import FIGURES
 Time = str | float | datetime
 Duration = str | float | timedelta
 Period = str | tuple[Time, Time]
+Columns = Mapping[str, str | Sequence[str]]
+Thresholds = str | float | Mapping[str, str | float] | Sequence[str | float]
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
 _Choice = TypeVar("_Choice")
 
@@ -85,9 +87,7 @@ def duration(option: str, given: Duration | None) -> int | None:
     )
 
 
-def threshold_rule(given: str | float | None) -> ThresholdRule | None:
-    if given is None:
-        return None
+def threshold_rule(given: str | float) -> ThresholdRule:
     text = str(given).strip().lower()
     if text == "best-f1":
         return ThresholdRule("best-f1")
@@ -100,6 +100,20 @@ def threshold_rule(given: str | float | None) -> ThresholdRule | None:
         f"{quoted(given)} is not a threshold",
         "Give a number, a percentile such as p99, or best-f1",
     )
+
+
+def threshold_rules(given: Thresholds | None) -> dict[str | None, ThresholdRule]:
+    """By signal. The rule under None is for all the others."""
+    pairs: list[tuple[str, str | float]]
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        texts = given if isinstance(given, list | tuple) else [] if given is None else [given]
+        pairs = [(signal, rule) for signal, _, rule in (str(text).rpartition("=") for text in texts)]
+    found = {normal_value(signal) or None: threshold_rule(rule) for signal, rule in pairs}
+    if len(found) < len(pairs):
+        raise refusal("--threshold", "a signal is given two", "Give one for all, or SIGNAL=RULE for each")
+    return found
 
 
 def prevalences(given: float | Iterable[float]) -> tuple[float, ...]:
@@ -169,7 +183,7 @@ def reading(
     *,
     timezone: str | None,
     date_order: str | None,
-    columns: Mapping[str, str] | None = None,
+    columns: Columns | None = None,
     truth_columns: Mapping[str, str] | None = None,
     dimensions: str | Iterable[str] = (),
     ignore_dimensions: str | Iterable[str] = (),
@@ -182,7 +196,7 @@ def reading(
     return Reading(
         times=times,
         columns=_renaming("--column", columns),
-        truth_columns=_renaming("--truth-column", truth_columns),
+        truth_columns={new: old for new, (old,) in _renaming("--truth-column", truth_columns).items()},
         dimensions=_names(dimensions, normal),
         ignored_dimensions=_names(ignore_dimensions, normal),
         close_at=instant("--close-at", close_at, times),
@@ -196,8 +210,11 @@ def _names(given: str | Iterable[str], spelt: Callable[[str], str]) -> frozenset
     return frozenset(map(spelt, [given] if isinstance(given, str) else given))
 
 
-def _renaming(option: str, given: Mapping[str, str] | None) -> dict[str, str]:
-    renamed = {normal(new): normal(old) for new, old in (given or {}).items()}
-    if len(set(renamed.values())) < len(renamed):
+def _renaming(option: str, given: Columns | None) -> dict[str, tuple[str, ...]]:
+    renamed = {
+        normal(new): tuple(map(normal, old if isinstance(old, list | tuple) else [old]))
+        for new, old in (given or {}).items()
+    }
+    if len(set().union(*renamed.values())) < sum(len(set(olds)) for olds in renamed.values()):
         raise refusal(option, "one column is given two names", "Give each column one")
     return renamed

@@ -48,6 +48,9 @@ from alarmbench.cli.shell import output_options, show
 @click.option(
     "--tune", is_flag=True, help="Try a few settings of each built-in detector, chosen on other folds."
 )
+@click.option(
+    "--threshold", metavar="RULE", help="A number, a baseline percentile, or best-f1. Default: p99."
+)
 @judging_options
 @click.option("--seed", type=int, default=0, help="Default: 0.")
 @click.option(

@@ -12,15 +12,9 @@ from alarmbench.cli.label_options import (
     tag_option,
     truth_column_option,
 )
-from alarmbench.cli.shell import all_of, output_options, pairs, time_options
+from alarmbench.cli.shell import all_of, grouped_pairs, output_options, pairs, time_options
 
 judging_options = all_of(  # `bench` takes these too
-    click.option(
-        "--threshold",
-        metavar="RULE",
-        help="A number, a baseline percentile such as p99, or best-f1. Default: "
-        "the output's flags, else p99.",
-    ),
     click.option(
         "--labeling",
         type=click.Choice(["schedule", "visibility"]),
@@ -63,6 +57,13 @@ evaluation_options = all_of(
         "the output's label column.",
     ),
     output_options,
+    click.option(
+        "--threshold",
+        multiple=True,
+        metavar="[SIGNAL=]RULE",
+        help="A number, a baseline percentile such as p99, or best-f1. Repeatable, for single signals. "
+        "Default: the output's flags, else p99.",
+    ),
     judging_options,
     click.option(
         "--baseline",
@@ -81,9 +82,10 @@ evaluation_options = all_of(
         "--column",
         "columns",
         multiple=True,
-        callback=pairs,
+        callback=grouped_pairs,
         metavar="NAME=COLUMN",
-        help="Read an output's column under another name: score=value, node=host. Repeatable.",
+        help="Read an output's column under another name: score=value, node=host. "
+        "Repeatable, also for one NAME where the files differ.",
     ),
     truth_column_option,
     dimension_option,

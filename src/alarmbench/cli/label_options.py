@@ -31,7 +31,7 @@ map_option = click.option(
     "mapping",
     multiple=True,
     callback=pairs,
-    metavar="THEIRS=YOURS",
+    metavar="OLD=NEW",
     help="Rename a signal or dimension of the ground truth: forwarding=flows, node=host. Repeatable.",
 )
 tag_option = click.option(

@@ -81,6 +81,17 @@ def pairs(_: click.Context, parameter: click.Parameter, given: tuple[str, ...]) 
     return mapping
 
 
+def grouped_pairs(
+    context: click.Context, parameter: click.Parameter, given: tuple[str, ...]
+) -> dict[str, list[str]]:
+    """The same, where a key may have several values."""
+    groups: dict[str, list[str]] = {}
+    for pair in given:
+        ((key, value),) = pairs(context, parameter, (pair,)).items()
+        groups.setdefault(key, []).append(value)
+    return groups
+
+
 def warn(lines: Iterable[str]) -> None:
     for line in lines:
         click.echo(f"Warning: {printable(line)}", err=True)

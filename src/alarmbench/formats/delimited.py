@@ -51,7 +51,7 @@ def read_rows(source: Source, body: str, header: Header, first_line: int) -> Tab
 
 
 def find_header(source: Source, text: str, is_header: IsHeader) -> Header:
-    """Failing a line that `is_header` accepts, the widest."""
+    """Failing a line that `is_header` accepts, the one that fills most cells."""
     readings = []
     for number, line in enumerate(islice(re.finditer(r"(.*)\n?", text), _HEADER_WITHIN_LINES), 1):
         splits = []
@@ -66,7 +66,7 @@ def find_header(source: Source, text: str, is_header: IsHeader) -> Header:
             if is_header([normal(cell) for cell in reading.cells]) and not _DATE.search(line[1]):
                 return reading
         readings += splits
-    return max(readings, key=lambda reading: len(reading.cells))
+    return max(readings, key=lambda one: (sum(bool(cell.strip()) for cell in one.cells), len(one.cells)))
 
 
 def _read_regular(

@@ -31,6 +31,7 @@ def joined(by_signal: Mapping[str, DetectorOutput]) -> DetectorOutput:
         listing([one.name for one in sources]),
         clock=reduce(or_, (one.clock for one in sources)),
         ignored_columns=tuple(sorted({name for one in sources for name in one.ignored_columns})),
+        ignored_values={name: values for one in sources for name, values in one.ignored_values.items()},
     )
     first_rows = [0, *accumulate(len(part.time) for part in parts)]
     first_series = [0, *accumulate(len(part.series) for part in parts)]

@@ -26,20 +26,20 @@ def open_output(name: str, given: Tabular, reading: Reading) -> Table:
 
     def is_header(names: list[str]) -> bool:
         roles = {
-            role
-            for role in OUTPUT_ROLES
-            if reading.columns.get(role) in names or candidates(names, role, OUTPUT_ROLES)
+            *reading.chosen(names),
+            *(one for one in OUTPUT_ROLES if candidates(names, one, OUTPUT_ROLES)),
         }
         return _has_windows(roles) or {"start", "end"} <= roles
 
     table = open_table(given, is_header, name, partial(alarm_table, reading))
+    chosen = reading.chosen(table.names)
     # In an alarm list, a column such as `alert` or `date` describes the alarm and has no role.
     spans = table.with_roles(
-        {role: OUTPUT_ROLES[role] for role in (*SPAN_ROLES, "score")}, reading.columns, "--column"
+        {role: OUTPUT_ROLES[role] for role in (*SPAN_ROLES, "score")}, chosen, "--column"
     )
     if {"start", "end"} <= set(spans.names) and not {"time", "timestamp", "flag"} & set(spans.names):
         return spans
-    table = table.with_roles(OUTPUT_ROLES, reading.columns, "--column")
+    table = table.with_roles(OUTPUT_ROLES, chosen, "--column")
     if (
         _has_windows(set(table.names))
         and {"start", "end"} <= set(table.names)
@@ -49,10 +49,11 @@ def open_output(name: str, given: Tabular, reading: Reading) -> Table:
     if _has_windows(set(table.names)) or {"start", "end"} <= set(table.names):
         return table
     role = "score" if "time" in table.names else "end" if "start" in table.names else "time"
-    cause = f"no {'score or flag' if role == 'score' else role} column among {listing(table.names, 12)}"
+    lacking = {"score": "score or flag", "time": "time or start"}.get(role, role)
+    cause = f"no {lacking} column among {listing(table.names, 12)}"
     remedy = (
-        "Windows need time and a score or flag; alarms need start and end. "
-        f"Name one with --column {role}=NAME"
+        f"Windows need time and a score or flag: add --column {'score' if role == 'score' else 'time'}=NAME. "
+        "Alarms need start and end: add --column start=NAME --column end=NAME"
     )
     raise refusal(table.source.path, cause, remedy)
 
@@ -130,7 +131,13 @@ def _alarms(name: str, table: Table, keys: SeriesKeys, reading: Reading) -> Dete
             "add --column time=start"
         )
         cells.refuse_unset(table, column, remedy)
-    return replace(output, end=end)
+    texts = set(output.source.ignored_columns) - reading.ignored_dimensions
+    values = {
+        column: cells.names(table, column)[0]
+        for column in sorted(texts)
+        if cells.is_text(table, column) and not cells.is_free_text(table, column)
+    }
+    return replace(output, end=end, source=replace(output.source, ignored_values=values))
 
 
 def _output(
@@ -168,9 +175,9 @@ def _labels(table: Table) -> Bools:
 
 def read_inventory(given: Tabular, alarm_columns: set[str], reading: Reading) -> tuple[Series, ...]:
     """The watched series, in the columns that the inventory shares with the alarm lists."""
-    known = {"signal", *alarm_columns, *reading.columns.values()}
+    known = {"signal", *alarm_columns, *reading.named_columns}
     table = open_table(given, lambda names: bool(known.intersection(names)), "the inventory")
-    table = table.with_roles({"signal": ()}, reading.columns, "--column")
+    table = table.with_roles({"signal": ()}, reading.chosen(table.names), "--column")
     shared = sorted(alarm_columns.intersection(table.names) - FREE_TEXT - reading.ignored_dimensions)
     if not shared and "signal" not in table.names:
         cause = f"none of the columns {listing(table.names)} is in an alarm list"

@@ -1,6 +1,6 @@
 """The user's word on how to read the files."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,7 +16,7 @@ class Reading:
     """Columns are in their normal spelling, and their mappings run from the new name to the file's."""
 
     times: TimeRules = field(default_factory=TimeRules)
-    columns: Mapping[str, str] = field(default_factory=dict)
+    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # files may differ in a name
     truth_columns: Mapping[str, str] = field(default_factory=dict)
     dimensions: frozenset[str] = frozenset()
     ignored_dimensions: frozenset[str] = frozenset()
@@ -30,6 +30,14 @@ class Reading:
     @cached_property
     def _keys(self) -> dict[str, str]:
         return {normal(old): normal(new) for old, new in self.mapping.items()}
+
+    @property
+    def named_columns(self) -> set[str]:
+        return {old for olds in self.columns.values() for old in olds}
+
+    def chosen(self, names: Collection[str]) -> dict[str, str]:
+        """For each new name, the first of its columns that a file has."""
+        return {new: old for new, olds in self.columns.items() for old in reversed(olds) if old in names}
 
     def key(self, dimension: str) -> str:
         return self._keys.get(dimension, dimension)

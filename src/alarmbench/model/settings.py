@@ -34,6 +34,7 @@ class Settings:
     """Instants and durations are in microseconds."""
 
     threshold: ThresholdRule | None = None
+    thresholds: Mapping[str, ThresholdRule] = field(default_factory=dict)  # for single signals
     window: int | None = None
     window_rationale: str | None = None
     time_marks: Literal["start", "end"] = "start"
@@ -49,6 +50,9 @@ class Settings:
     separate_timelines: bool = False
     fill_missing: bool = False
     declarations: Mapping[str, str] = field(default_factory=dict)
+
+    def threshold_on(self, signal: str) -> ThresholdRule | None:
+        return self.thresholds.get(signal, self.threshold)
 
     def labeling_of(self, origin: str) -> Labeling:
         return self.labeling or ("schedule" if origin == "injection" else "visibility")

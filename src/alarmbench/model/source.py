@@ -33,7 +33,7 @@ class Source:
     unit: str = "line"  # what a position in it is called
     clock: Clock = Clock()
     ignored_columns: tuple[str, ...] = ()
-    ignored_values: Mapping[str, list[str]] = field(default_factory=dict)  # kept for ground truth only
+    ignored_values: Mapping[str, list[str]] = field(default_factory=dict)  # of labels and alarm lists
     caveats: tuple[Caveat, ...] = ()
     history_version: int | None = None  # if it is a history, as it stands today
 

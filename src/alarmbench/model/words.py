@@ -45,6 +45,10 @@ def amount(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
+def amounts(value: float, noun: str) -> str:
+    return f"{amount(value)} {noun}" + "s" * (amount(value) != "1")
+
+
 def level(score: float) -> str:
     """A score or threshold. One just short of a whole number keeps its digits."""
     short = f"{score:.6g}"

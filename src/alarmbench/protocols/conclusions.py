@@ -1,7 +1,6 @@
 """Whether conclusions hold at other windows, and which of Appendix A's failure modes occur."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import permutations
 
 from alarmbench.model.words import duration, figure, listing
 from alarmbench.scoring.bench_results import CellRecord, Rerun
@@ -12,6 +11,7 @@ from alarmbench.scoring.score_report import ScoreReport
 
 _LARGE = 0.1  # a change of AUC-ROC that matters by itself
 _SWAP = 0.05  # the lead that each of two detectors must have at its window
+_REAL_SWAP = 0.01  # the same, if the first lead was called real
 Changes = dict[tuple[str, str], list[str]]  # by detector and signal
 
 
@@ -28,12 +28,13 @@ def changes_between(first: ScoreReport, second: ScoreReport, candidates: Sequenc
                         not own and abs(new - old) >= _LARGE
                     )
     for signal, by_name in areas.items():
-        for name in by_name:
+        gaps = first.ranking[signal].gaps if first.ranking and signal in first.ranking else []
+        real = {(gap.ahead, gap.behind) for gap in gaps if gap.is_real}
+        for name, (old, new) in by_name.items():
             if passed_by := [
                 other
-                for one, other in permutations(by_name, 2)
-                if one == name
-                and by_name[name][0] - by_name[other][0] >= _SWAP <= by_name[other][1] - by_name[name][1]
+                for other, (was, now) in by_name.items()
+                if min(old - was, now - new) >= (_REAL_SWAP if (name, other) in real else _SWAP)
             ]:
                 changes[name, signal].append(f"it falls behind {listing(passed_by, 3)}")
     return changes

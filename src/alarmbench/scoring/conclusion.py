@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 
 from alarmbench.model.time import DAY, SECOND
-from alarmbench.model.words import amount, duration, figure, listing, percent, plural
+from alarmbench.model.words import amounts, duration, figure, listing, percent, plural
 from alarmbench.scoring.figures.assessment import NEIGHBOUR_FACTORS
 from alarmbench.scoring.results import (
     Assessment,
@@ -33,7 +33,7 @@ ONE_DATA_SET = (
 _DOUBTS = {
     "clock-offset": "Check the clocks before trusting any figure: "
     "the output and the events seem offset in time.",
-    "unmatched-labels": "Check the labels before trusting any figure: some match no series.",
+    "unmatched-labels": "Check the labels before trusting any figure: some do not match the series.",
 }
 _SERIES_FROM = {
     "outputs": "the rows of the output",
@@ -79,7 +79,7 @@ def detector_conclusion(
     """The detection rate never stands without precision and AUC-ROC (draft §3.3)."""
     results, assessment = signals.values(), f"It {_assessments(signals, held)}."
     alarms = (
-        f"{amount(false_alarms_per_day)} false alarms a day" if false_alarms_per_day else "no false alarms"
+        f"{amounts(false_alarms_per_day, 'false alarm')} a day" if false_alarms_per_day else "no false alarms"
     )
     if not events.total:
         return f"{assessment} It has no event to detect, and raises {alarms}."
@@ -164,6 +164,8 @@ def methods(evaluated: EvaluatedSet, *, from_label_column: bool) -> list[str]:
         f"and cooldown windows are {cooldown}.{origin}",
         "A series coarser than a label detects every labelled value that it contains.",
         "No point adjustment was applied: an unflagged window of a detected event stays a false negative.",
+        "Precision and recall count windows. A false alarm is a run of flagged normal windows, even beside "
+        "an event. Latency runs to the decision, by default the end of the first flagged window.",
         "Intervals are 95%, from a jackknife over blocks of whole events, and hold the threshold fixed. "
         f"Folds are {folds}.",
         f"Figures at {' and '.join(map(str, NEIGHBOUR_FACTORS))} times the window are re-binned from the "

@@ -19,7 +19,7 @@ from alarmbench.scoring.figures.headline import pooled
 from alarmbench.scoring.figures.intervals import RATE_DIGITS
 from alarmbench.scoring.figures.sample import count_event_blocks
 from alarmbench.scoring.figures.signal import Scored, score_signal
-from alarmbench.scoring.findings import clock, figures, inputs, labels, matching, threshold
+from alarmbench.scoring.findings import clock, columns, figures, inputs, labels, matching, threshold
 from alarmbench.scoring.findings.catalog import ranked
 from alarmbench.scoring.preparation import Inputs, Setup, set_up
 from alarmbench.scoring.results import DetectorResult, Finding, Input, Measurement, Pooled, SignalSize
@@ -154,9 +154,8 @@ def _on_detector(output: DetectorOutput, signals: Mapping[str, Scored], setup: S
     if not setup.events.from_label_column:
         matchers = [scored.labeled.matcher for scored in signals.values()]
         unwatched = setup.inputs.trial.left_out | (setup.entries[output.name].keys() - signals.keys())
-        yield from matching.on_matching(
-            setup.events.truth, matchers, unwatched, output.source, setup.inputs.truth_source
-        )
+        yield from matching.on_matching(setup.events.truth, matchers, unwatched, output)
+        yield from columns.on_columns(setup.events.truth, matchers, output, setup.inputs.truth_source)
     for signal, scored in signals.items():
         yield from inputs.on_rows(signal, output, setup.entries[output.name][signal])
         yield from inputs.on_alignment(signal, output, setup.entries[output.name][signal])
@@ -165,6 +164,7 @@ def _on_detector(output: DetectorOutput, signals: Mapping[str, Scored], setup: S
         yield from figures.on_detections(
             signal, scored.result, scored.labeled.matcher.lacking(setup.events.truth.places)
         )
+        yield from figures.on_false_alarms(signal, scored.result)
         yield from threshold.on_operating_point(signal, scored)
         yield from threshold.on_selection(signal, scored)
         yield from clock.on_shift(signal, scored)

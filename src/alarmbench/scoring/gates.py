@@ -30,7 +30,7 @@ def judge(rules: Sequence[Rule], report: ScoreReport) -> Iterator[Gate]:
 def _by_verdict(rule: str, verdict: str, comparison: Comparison) -> Gate:
     lost = comparison.events_lost
     passed = verdict == "better" if rule == "better" else verdict in ("better", "inconclusive") and not lost
-    losses = f", with {plural(len(lost), 'event')} lost: {listing(lost)}" if lost else ""
+    losses = f". It loses {plural(len(lost), 'event')}: {listing(lost)}" if lost else ""
     return Gate(
         rule=rule, detector=comparison.after, passed=passed, message=f"The verdict is {verdict}{losses}."
     )

@@ -13,8 +13,8 @@ from alarmbench.scoring.gates import judge
 
 def compared(evaluation: Evaluation) -> Evaluation:
     """The evaluation's two detectors are BEFORE and AFTER."""
-    detectors, has_threshold = evaluation.report.detectors, evaluation.settings.threshold is not None
-    verdict, comparison = compare_pair(detectors, evaluation.contenders, has_threshold=has_threshold)
+    detectors = evaluation.report.detectors
+    verdict, comparison = compare_pair(detectors, evaluation.contenders, evaluation.settings)
     words = conclusion(detectors, comparison_lead(verdict, comparison, detectors))
     added = {"verdict": verdict, "comparison": comparison, "conclusion": words}
     return replace(evaluation, report=evaluation.report.model_copy(update=added))

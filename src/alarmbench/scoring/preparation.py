@@ -14,7 +14,7 @@ from alarmbench.model.settings import Settings
 from alarmbench.model.source import Source
 from alarmbench.model.time import SECOND, iso
 from alarmbench.model.truth import Event, GroundTruth
-from alarmbench.model.words import quoted
+from alarmbench.model.words import listing, quoted
 from alarmbench.scoring import spans
 from alarmbench.scoring.figures.sample import Sample
 from alarmbench.scoring.labels.blocks import Blocks, cut_blocks
@@ -201,6 +201,10 @@ def set_up(inputs: Inputs, settings: Settings) -> Setup:
     if settings.fill_missing:
         tracks = with_missing_filled(tracks)
 
+    signals = sorted({track.timeline.signal for own in tracks.values() for track in own})
+    if unknown := sorted(settings.thresholds.keys() - signals):
+        cause = f"there is no signal {quoted(unknown[0])}"
+        raise refusal("--threshold", cause, f"Choose among {listing(signals)}")
     sets = _labelled_sets(outputs, tracks, events, settings)
     require_one_set(sets)
     are_separate = settings.separate_timelines or bool(

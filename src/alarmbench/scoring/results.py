@@ -189,6 +189,8 @@ class FalseAlarms(Result):
     """Runs of consecutive false-positive windows on a series."""
 
     count: int
+    overhanging: int = Field(description="Those that begin or end an alarm which also flags an event.")
+    overhanging_windows: int
     days_watched: float = Field(
         description="The time that evaluated windows cover; gaps and the baseline do not count."
     )

@@ -55,9 +55,20 @@ class Standing(Result):
     )
 
 
+class Gap(Result):
+    """The paired test of two detectors."""
+
+    ahead: str
+    behind: str
+    difference: Estimate = Field(description="Its interval is not corrected for the number of tests.")
+    p_value: float | None = Field(description="Holm-corrected over all pairs and signals.")
+    is_real: bool
+
+
 class SignalRanking(Result):
     figure: Literal["auc_roc", "f1"] = Field(description="AUC-ROC, unless a detector has no scores.")
     standings: list[Standing] = Field(description="The best first.")
+    gaps: list[Gap]
 
 
 class Gate(Result):

@@ -21,11 +21,11 @@ from alarmbench.scoring.findings.catalog import ranked
 from alarmbench.scoring.score_report import ScoreReport
 
 _THRESHOLDS = (
-    "Detectors were fitted, and features scaled, "
+    "Detectors were fitted, and any scaling of theirs too, "
     f"on the first {percent(FITTED_SHARE)} of each series' baseline; percentiles come from the rest."
 )
 _PARTITION = (
-    "No detector was fitted on an evaluated window, but the supervised one on other folds. "
+    "No detector was fitted on an evaluated window, unless it is marked supervised: then on other folds. "
     "Folds are whole episodes, and each is tuned on the others."
 )
 

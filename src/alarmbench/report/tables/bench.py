@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from alarmbench.model.words import UNDEFINED, assignments, duration, figure, listing
 from alarmbench.report.tables import cells
+from alarmbench.report.tables.comparison import paired_tests
 from alarmbench.report.tables.grid import Cell, Grid
 from alarmbench.scoring.bench_results import Bench, CellRecord
 from alarmbench.scoring.results import Dispersion
@@ -22,7 +23,7 @@ def _over_folds(spread: Dispersion) -> str:
     return UNDEFINED if spread.std is None else f"{figure(spread.mean)} ± {spread.std:.2f}"
 
 
-def standings(report: ScoreReport, bench: Bench) -> Grid:
+def standings(report: ScoreReport, bench: Bench, *, is_narrow: bool = False) -> Grid:
     rows: Rows = []
     marks = roles(report)
     cost = {(cell.detector, cell.signal): cell for cell in reversed(bench.cells)}
@@ -39,7 +40,7 @@ def standings(report: ScoreReport, bench: Bench) -> Grid:
             figures: list[str | Cell] = [
                 cells.estimate(result.auc_roc),
                 _over_folds(result.dispersion["auc_roc"]),
-                cells.starred_f1(result),
+                Cell(cells.starred_f1(result), "" if is_narrow else cells.interval(result.f1)),
                 _over_folds(result.dispersion["f1"]),
             ]
             ahead = f"{len(ranked[name].beats)}" if ranked else ""
@@ -53,11 +54,14 @@ def standings(report: ScoreReport, bench: Bench) -> Grid:
                     f"{cell.score_seconds:.2f}",
                 ]
             )
-    note = "Folds: mean ± deviation. Ahead of: how many detectors it leads by a real gap. * Not credited."
+    note = (
+        "By fold: mean ± deviation. Ahead of: how many others it leads by a real gap, references too. "
+        "* Not credited."
+    )
     return Grid(
         "The likelihood by the draft's figures" if bench.chronological else "Standings",
         note + " The order is by AUC-ROC, not by the score above." * bool(bench.chronological),
-        ["Signal", "Detector", "AUC-ROC", "Folds", "F1", "Folds", "Ahead of", "Fit, s", "Score, s"],
+        ["Signal", "Detector", "AUC-ROC", "By fold", "F1", "By fold", "Ahead of", "Fit, s", "Score, s"],
         rows,
     )
 
@@ -155,6 +159,7 @@ def grids(report: ScoreReport) -> Iterator[Grid]:
             for grid in (
                 failure_modes(bench),
                 standings(report, bench),
+                paired_tests(report.ranking or {}, roles(report)),
                 remarks(bench),
                 _reruns(report, bench),
                 _tuning(bench),

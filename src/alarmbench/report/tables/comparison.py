@@ -1,6 +1,6 @@
 """Tables of a comparison, a ranking and the rules that were required."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from alarmbench.model.words import UNDEFINED, amount, figure, listing
 from alarmbench.report.tables.cells import NAMES
@@ -8,6 +8,8 @@ from alarmbench.report.tables.grid import Cell, Grid
 from alarmbench.scoring.comparison.wording import FIGURE_NAMES, changes
 from alarmbench.scoring.results import ESTIMATES, Estimate
 from alarmbench.scoring.score_report import Comparison, ScoreReport, SignalRanking
+
+_MOST_PAIRS = 6
 
 
 def _signed(value: float) -> str:
@@ -73,6 +75,28 @@ def standings(ranking: dict[str, SignalRanking]) -> Grid:
     return Grid("Ranking", note, ["Signal", "Place", "Detector", "Figure", "Really ahead of"], rows)
 
 
+def paired_tests(ranking: dict[str, SignalRanking], yardsticks: Collection[str] = ()) -> Grid:
+    rows: list[list[str | Cell]] = []
+    for signal, own in ranking.items():
+        gaps = [gap for gap in own.gaps if gap.ahead not in yardsticks and gap.behind not in yardsticks]
+        shown = gaps if len(gaps) <= _MOST_PAIRS else [gap for gap in gaps if gap.ahead == gaps[0].ahead]
+        rows += [
+            [
+                "" if number else Cell(signal, FIGURE_NAMES[own.figure]),
+                gap.ahead,
+                gap.behind,
+                _change(gap.difference, " real" * gap.is_real),
+                UNDEFINED if gap.p_value is None else f"{gap.p_value:.3f}".replace("0.000", "<0.001"),
+            ]
+            for number, gap in enumerate(shown)
+        ]
+    note = (
+        "A paired jackknife over blocks of events, with 95% intervals. Only p is corrected, by Holm's method "
+        "over all pairs and signals. Among many detectors these are the leader's pairs; report.json has all."
+    )
+    return Grid("Paired tests", note, ["Signal", "Ahead", "Behind", "Gap", "p"], rows)
+
+
 def outcomes(report: ScoreReport) -> Iterator[Grid]:
     """Those that the report has."""
     if report.gates:
@@ -85,3 +109,4 @@ def outcomes(report: ScoreReport) -> Iterator[Grid]:
         yield differences(report.comparison)
     if report.ranking and not report.bench:  # whose standings show it
         yield standings(report.ranking)
+        yield paired_tests(report.ranking)

@@ -11,7 +11,7 @@ def facts(check: Check) -> list[str]:
     reasons = "; ".join(f"{reason}: {count:,}" for reason, count in check.rows_skipped.items())
     sizes = listing(list(map(duration, check.window_seconds)))
     lines = [
-        f"Version {check.dataset.version}. {f'Windows of {sizes}' if sizes else 'Rows as they came'}. "
+        f"Version {check.dataset.version}. {f'Windows of {sizes}' if sizes else 'Rows at their own times'}. "
         f"Of {plural(check.rows_read, 'row')} read, "
         + (f"{skipped:,} were left out ({reasons})." if skipped else "none was left out.")
     ]
@@ -33,7 +33,9 @@ def signals(audit: Audit) -> Grid:
         [name, f"{one.series:,}", f"{one.rows:,}", percent(one.prevalence), f"{one.series_too_short:,}"]
         for name, one in audit.signals.items()
     ]
-    grain = f"windows of {duration(audit.window_seconds)}" if audit.window_seconds else "rows as they came"
+    grain = (
+        f"windows of {duration(audit.window_seconds)}" if audit.window_seconds else "rows at their own times"
+    )
     note = f"{plural(audit.events, 'event')}; {grain}. No label was changed."
     return Grid("Signals", note, ["Signal", "Series", "Rows", "Anomalous", "Too short to judge"], rows)
 

@@ -19,7 +19,7 @@ def bench_summary(report: ScoreReport, most_findings: int = 4) -> RenderableType
         text(digest.scope(report), "dim"),
         "",
     ]
-    for grid in subgroups.leading(report) or [tables.standings(report, report.bench)]:
+    for grid in subgroups.leading(report) or [tables.standings(report, report.bench, is_narrow=True)]:
         parts += [
             *[text(grid.title, "bold")] * bool(report.subgroups),
             table(grid.header, grid.rows, uncut=bool(report.subgroups)),

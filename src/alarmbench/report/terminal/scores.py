@@ -89,8 +89,8 @@ def finding_lines(report: ScoreReport, most: int, already_said: str | None = Non
     if len(remarks) > len(chosen):
         lines.append(
             text(
-                f"{plural(len(remarks) - len(chosen), 'more finding')}, and what to do about each: "
-                "--out or --json.",
+                f"The report that --out writes has {plural(len(remarks) - len(chosen), 'more finding')}, "
+                "and what to do about each.",
                 "dim",
             )
         )

@@ -7,7 +7,8 @@ from typing import Literal
 from alarmbench.scoring.comparison.differences import corrected, difference, is_real
 from alarmbench.scoring.comparison.verdict import Contenders
 from alarmbench.scoring.figures.assessment import flags_everything, is_one_class
-from alarmbench.scoring.score_report import SignalRanking, Standing
+from alarmbench.scoring.results import Estimate
+from alarmbench.scoring.score_report import Gap, SignalRanking, Standing
 
 
 def rank(contenders: Contenders) -> dict[str, SignalRanking]:
@@ -31,24 +32,31 @@ def rank(contenders: Contenders) -> dict[str, SignalRanking]:
         signal: sorted(having(signal), key=partial(value, signal=signal), reverse=True) for signal in figures
     }
     pairs = [(signal, *pair) for signal, order in orders.items() for pair in combinations(order, 2)]
-    gaps = (
+    found = [
         difference(figures[signal], contenders[lower][signal], contenders[upper][signal])
         for signal, upper, lower in pairs
-    )
-    real = {
-        pair
-        for pair, p_value in zip(
-            pairs, corrected([gap.p_value if gap else None for gap in gaps]), strict=True
+    ]
+    p_values = corrected([one.p_value if one else None for one in found])
+    gaps: dict[str, list[Gap]] = {signal: [] for signal in orders}
+    for (signal, upper, lower), one, p_value in zip(pairs, found, p_values, strict=True):
+        is_hollow = figures[signal] == "f1" and flags_everything(contenders[upper][signal].result)
+        gaps[signal].append(
+            Gap(
+                ahead=upper,
+                behind=lower,
+                difference=one.estimate(1.0) if one else Estimate(),
+                p_value=p_value,
+                is_real=is_real(p_value) and not is_hollow,
+            )
         )
-        if is_real(p_value)
-    }
 
     def standing(name: str, signal: str) -> Standing:
-        is_hollow = figures[signal] == "f1" and flags_everything(contenders[name][signal].result)
-        beats = [other for other in orders[signal] if (signal, name, other) in real and not is_hollow]
+        beats = [gap.behind for gap in gaps[signal] if gap.is_real and gap.ahead == name]
         return Standing(detector=name, value=value(name, signal), beats=beats)
 
     return {
-        signal: SignalRanking(figure=figures[signal], standings=[standing(name, signal) for name in order])
+        signal: SignalRanking(
+            figure=figures[signal], standings=[standing(name, signal) for name in order], gaps=gaps[signal]
+        )
         for signal, order in orders.items()
     }

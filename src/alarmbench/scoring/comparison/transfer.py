@@ -65,7 +65,7 @@ class _Ranking(NamedTuple):
     measure: str
     figures: dict[str, str]  # the best first
     near_chance: set[str]
-    gaps: set[tuple[str, str]]  # the first really beats the second somewhere
+    gaps: dict[tuple[str, str], str]  # the first really beats the second; and where, if only on some signals
 
     @property
     def leads(self) -> set[tuple[str, str]]:
@@ -81,15 +81,20 @@ def _ranking_of(report: ScoreReport) -> _Ranking:
             SCORE_NAMES[run.leading_score],
             {name: points(total) for name, total in totals.items() if name in candidates_of(report)},
             {name for name, total in totals.items() if total <= chance},
-            {(name, other) for name, one in run.totals.items() for other in one.beats},
+            {(name, other): "" for name, one in run.totals.items() for other in one.beats},
         )
     areas = best_areas(report)
-    standings = (one for own in (report.ranking or {}).values() for one in own.standings)
+    rankings = report.ranking or {}
+    signals: dict[tuple[str, str], list[str]] = {}
+    for signal, own in rankings.items():
+        for gap in own.gaps:
+            if gap.is_real:
+                signals.setdefault((gap.ahead, gap.behind), []).append(signal)
     return _Ranking(
         "AUC-ROC",
         {name: figure(area) for name, area in areas.items()},
         {name for name, area in areas.items() if area <= _CHANCE},
-        {(one.detector, other) for one in standings for other in one.beats},
+        {pair: f" (only {listing(own, 3)})" * (len(own) < len(rankings)) for pair, own in signals.items()},
     )
 
 
@@ -97,7 +102,8 @@ def _reversals(rankings: Mapping[str, _Ranking]) -> Iterator[str]:
     for (here, own), (there, other) in permutations(rankings.items(), 2):
         if here < there:
             yield from (
-                f"{first} is really ahead of {second} on {here}, and really behind it on {there}."
+                f"{first} is really ahead of {second} on {here}{own.gaps[first, second]}, "
+                f"and really behind it on {there}{other.gaps[second, first]}."
                 for first, second in sorted(own.leads)
                 if (second, first) in other.leads
             )
@@ -115,7 +121,11 @@ def _transfer(reports: Mapping[str, ScoreReport]) -> Transfer:
         return Transfer(verdict="does-not-transfer", reasons=reversals)
     leads = [one.leads for one in rankings.values()]
     shared, elsewhere = set.intersection(*leads), set.union(*leads)
-    reasons = [f"{first} is really ahead of {second} on every data set." for first, second in sorted(shared)]
+    reasons = [
+        f"{first} is really ahead of {second} on "
+        f"{listing([name + one.gaps[first, second] for name, one in rankings.items()], 12)}."
+        for first, second in sorted(shared)
+    ]
     if shared and shared == elsewhere:
         return Transfer(verdict="transfers", reasons=reasons)
     leaders = listing([f"{next(iter(one.figures), 'none')} on {name}" for name, one in rankings.items()])

@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Mapping
 from typing import Literal
 
+from alarmbench.model.settings import Settings
 from alarmbench.scoring.comparison.differences import Contender, Difference, corrected, difference, is_real
 from alarmbench.scoring.figures.assessment import flags_everything
 from alarmbench.scoring.results import ESTIMATES, DetectorResult, Estimate
@@ -14,7 +15,7 @@ Contenders = Mapping[str, Mapping[str, Contender]]  # by detector, then signal
 
 
 def compare_pair(
-    detectors: Mapping[str, DetectorResult], contenders: Contenders, *, has_threshold: bool
+    detectors: Mapping[str, DetectorResult], contenders: Contenders, settings: Settings
 ) -> tuple[Verdict, Comparison]:
     """The first detector is BEFORE and the second AFTER."""
     (old_name, before), (new_name, after) = detectors.items()
@@ -24,7 +25,7 @@ def compare_pair(
     tested = [
         (signal, figure, found)
         for signal, pair in pairs.items()
-        for figure in _tested_figures(pair, has_threshold=has_threshold)
+        for figure in _tested_figures(pair, has_threshold=settings.threshold_on(signal) is not None)
         if (found := difference(figure, *pair))
     ]
     p_values = corrected([found.p_value for _, _, found in tested])

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from alarmbench.model.words import amount, duration, figure, listing, plural
+from alarmbench.model.words import amount, amounts, duration, figure, listing, plural
 from alarmbench.scoring.figures.assessment import flags_everything
 from alarmbench.scoring.results import DetectorResult
 from alarmbench.scoring.score_report import Comparison, PairedTest, SignalRanking, Verdict
@@ -26,7 +26,8 @@ def comparison_lead(verdict: Verdict, comparison: Comparison, detectors: Mapping
     gained, lost = comparison.events_gained, comparison.events_lost
     prices = [f"misses {plural(len(lost), 'event')} that {old} detects ({listing(lost, 3)})"] * bool(lost)
     if comparison.false_alarms_per_day > 0:
-        prices.append(f"raises {amount(comparison.false_alarms_per_day)} more false alarms a day")
+        why = ", as its alarms overhang events" * (_unrelated_alarms(after) <= _unrelated_alarms(before))
+        prices.append(f"raises {amounts(comparison.false_alarms_per_day, 'more false alarm')} a day{why}")
     price = listing(prices)
     if verdict == "better":
         return f"{new} is better than {old}: {real}{price and f', but it {price}'}."
@@ -46,6 +47,10 @@ def comparison_lead(verdict: Verdict, comparison: Comparison, detectors: Mapping
         f"It cannot be told whether {new} is better than {old}{price and f', though it {price}'}. "
         f"{_what_would_settle(comparison, before.events.total)}"
     )
+
+
+def _unrelated_alarms(detector: DetectorResult) -> int:
+    return sum(one.false_alarms.count - one.false_alarms.overhanging for one in detector.signals.values())
 
 
 def _what_would_settle(comparison: Comparison, events: int) -> str:

@@ -21,6 +21,9 @@ def false_alarms(
     days = spans.covered(*labeled.watched) / DAY
     windows = (sample.anomalous + sample.normal)[sample.filled]
     counts = np.bincount(sample.group_of_row[first], minlength=len(sample.normal))[sample.filled]
+    raised, cleared = spans.runs(flags, line.follows)
+    is_true = spans.count_within(np.flatnonzero(flags & labeled.anomalous), raised, cleared) > 0
+    overhangs = is_true[raised.searchsorted(first, side="right") - 1]
 
     def described(start: int, end: int) -> FalseAlarm:
         highest = np.nan if scores is None else np.fmax.reduce(scores[start:end])
@@ -38,5 +41,11 @@ def false_alarms(
     return (
         rate(counts, exposure),
         rates_left_out(counts, exposure).tolist(),
-        FalseAlarms(count=len(first), days_watched=days, longest=listed),
+        FalseAlarms(
+            count=len(first),
+            overhanging=int(overhangs.sum()),
+            overhanging_windows=int((after - first)[overhangs].sum()),
+            days_watched=days,
+            longest=listed,
+        ),
     )

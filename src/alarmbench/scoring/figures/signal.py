@@ -35,7 +35,7 @@ class Scored:
 
 
 def score_signal(track: Track, sample: Sample, referee: Referee, settings: Settings) -> Scored:
-    labeled, rule = sample.labeled, settings.threshold or DEFAULT_THRESHOLD
+    labeled, rule = sample.labeled, settings.threshold_on(track.timeline.signal) or DEFAULT_THRESHOLD
     decision, evidence, figures = _measure(track, sample, rule)
     points = (
         []
@@ -63,7 +63,7 @@ def score_signal(track: Track, sample: Sample, referee: Referee, settings: Setti
         false_alarms_per_day=per_day,
         false_alarms=alarms,
         vus=_volumes(track, labeled, settings.vus_buffer),
-        neighbouring_windows=_neighbours(track, sample, referee, settings),
+        neighbouring_windows=_neighbours(track, sample, referee, settings, rule),
         cooldown_excluded=_variant(track, labeled.without_cooldown(), sample, rule)
         if keeps_cooldown
         else None,
@@ -98,12 +98,14 @@ def _variant(track: Track, labeled: Labeled, sample: Sample, rule: ThresholdRule
         return None
 
 
-def _neighbours(track: Track, sample: Sample, referee: Referee, settings: Settings) -> list[Rebinned]:
+def _neighbours(
+    track: Track, sample: Sample, referee: Referee, settings: Settings, rule: ThresholdRule
+) -> list[Rebinned]:
     neighbours, binned = [], replace(track, stamps=None, label=None)
     for factor in assessment.NEIGHBOUR_FACTORS:
         binned = binned.binned(factor * track.timeline.window)
         labeled = label(binned.timeline, referee.events, settings, like=sample.labeled)
-        if figures := _variant(binned, labeled, sample, settings.threshold or DEFAULT_THRESHOLD):
+        if figures := _variant(binned, labeled, sample, rule):
             neighbours.append(Rebinned(**dict(figures)))
     return neighbours
 

@@ -34,6 +34,7 @@ CATALOG: dict[str, tuple[Level, str]] = {
     "repeated-windows": ("warning", "3.4"),
     "no-data": ("warning", "3.3"),
     "already-firing": ("warning", "3.3"),
+    "overhanging-alarms": ("warning", "3.3"),
     "window-unstable": ("warning", "3.4"),
     "thin-baseline": ("warning", "3.2"),
     "anomalous-baseline": ("warning", "4.1"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import permutations
 
-from alarmbench.model.words import duration, figure, listing, percent, plural
+from alarmbench.model.words import amount, duration, figure, listing, percent, plural
 from alarmbench.scoring.figures import assessment
 from alarmbench.scoring.findings.catalog import finding
 from alarmbench.scoring.results import Finding, Headline, SignalResult
@@ -101,6 +101,19 @@ def on_detections(signal: str, result: SignalResult, unnamed: list[str]) -> Iter
         yield finding(
             "no-data", signal, message, "Check for gaps in the output, and that no baseline covers them."
         )
+
+
+def on_false_alarms(signal: str, result: SignalResult) -> Iterator[Finding]:
+    alarms = result.false_alarms
+    if 4 * alarms.overhanging >= alarms.count > 0 and not assessment.flags_everything(result):
+        length = duration(result.window_seconds * alarms.overhanging_windows / alarms.overhanging)
+        others = (alarms.count - alarms.overhanging) / alarms.days_watched
+        message = (
+            f"Of {plural(alarms.count, 'false alarm')}, {alarms.overhanging:,} only begin early or end late "
+            f"around an event, by {length} on average. Without them there are {amount(others)} a day."
+        )
+        remedy = "If that time is acceptable, widen the events or give them a cooldown_end."
+        yield finding("overhanging-alarms", signal, message, remedy)
 
 
 def on_window_size(signal: str, name: str, results: Mapping[str, SignalResult]) -> Iterator[Finding]:

@@ -77,7 +77,7 @@ def on_zones(output: list[Source], truth: Source | None, timezone: str | None) -
             f"Times in {listing(zoned)} have a time zone, "
             f"but times in {listing(unzoned)} have none and were read as {timezone or 'UTC'}."
         )
-        remedy = "If they are local times of another zone, name it with --timezone."
+        remedy = f"If they are local times of another zone, {'correct' if timezone else 'set'} --timezone."
         yield finding("mixed-zones", None, message, remedy, "info" if timezone else None)
     for source in sources:
         if source.clock.ambiguous:

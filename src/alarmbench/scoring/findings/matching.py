@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from difflib import get_close_matches
 
-from alarmbench.model.source import Source
+from alarmbench.model.output import DetectorOutput
 from alarmbench.model.truth import GroundTruth, Place
 from alarmbench.model.words import assignments, listing, quoted
 from alarmbench.scoring.findings.catalog import finding
@@ -12,22 +12,19 @@ from alarmbench.scoring.labels.reach import Matcher, is_on
 from alarmbench.scoring.results import Finding, SignalResult
 
 _FULL_RECALL = 0.9
+_SEPARATORS = re.compile(r" ?[,;|&+\n] ?| (?:and|/) ")
 _RESPELL = "Spell them as the output does. If the detector does not watch them, their events count as missed."
 
 
 def on_matching(
-    truth: GroundTruth,
-    matchers: Sequence[Matcher],
-    unwatched: Set[str],
-    output: Source,
-    labels: Source | None,
+    truth: GroundTruth, matchers: Sequence[Matcher], unwatched: Set[str], output: DetectorOutput
 ) -> Iterator[Finding]:
     """`unwatched` are signals that are known to have no output."""
     places = list({(place.signal, *place.dimensions.items()): place for place in truth.places}.values())
     yield from _unknown_signals(places, [*(matcher.signal for matcher in matchers), *unwatched])
     yield from _unknown_values(places, matchers)
     yield from _twins(places, matchers)
-    yield from _unmapped_columns(sorted(truth.dimensions), matchers, output, labels)
+    yield from _lists(places, output)
     for matcher in matchers:
         if len(matcher.shapes) > 1 and truth.events:
             kinds = "; ".join(listing(shape) or "none" for shape in matcher.shapes[:4])
@@ -121,34 +118,20 @@ def _digits(value: str) -> str:
     return " ".join(re.findall(r"\d+", value))
 
 
-def _unmapped_columns(
-    keys: Sequence[str], matchers: Sequence[Matcher], output: Source, labels: Source | None
-) -> Iterator[Finding]:
-    if keys and output.ignored_columns and not any(matcher.values for matcher in matchers):
+def _lists(places: Sequence[Place], output: DetectorOutput) -> Iterator[Finding]:
+    """Beside an alarm list, a cell such as "web, db" becomes a silent series of its own."""
+    named = {pair for series in output.series for pair in series.dimensions}
+    lists = {
+        f"{key} {quoted(value)}"
+        for place in places
+        for key, value in place.dimensions.items()
+        if (key, value) not in named and any((key, part) in named for part in _SEPARATORS.split(value))
+    }
+    if lists:
         message = (
-            f"The ground truth names {listing(keys)}, but the output has no such column, "
-            "so a flag anywhere counts. "
-            f"Its ignored columns are {listing(output.ignored_columns)}."
+            f"Labels list several names in a cell, which counts as one name: {listing(sorted(lists), 3)}."
         )
-        yield finding(
-            "unmatched-labels",
-            None,
-            message,
-            f"If one of them is the {keys[0]}, add --column {keys[0]}=NAME.",
-        )
-    for column, values in labels.ignored_values.items() if labels else ():
-        alike = {
-            key
-            for one in matchers
-            for key, known in one.values.items()
-            if key not in keys and known.keys() & values
-        }
-        for key in sorted(alike):
-            message = (
-                f"The ground truth's column {column} holds values of the output's {key}, but was ignored, "
-                f"so a flag on any {key} counts."
-            )
-            yield finding("unmatched-labels", None, message, f"Map them with --column {column}={key}.")
+        yield finding("unmatched-labels", None, message, "Give each name a row, with the event's id in all.")
 
 
 def _with_nearest(names: Sequence[str], known: Iterable[str]) -> str:

@@ -81,14 +81,14 @@ def tracks_from_alarms(
     if settings.start is None or settings.end is None or output.end is None:
         cause = "a list of alarms cannot show what time was watched"
         raise refusal(output.source.path, cause, "Set both --from and --to")
-    if settings.threshold and settings.threshold.kind == "percentile" and output.score is not None:
-        cause = "quiet windows have no score, so a percentile of normal scores does not exist"
-        raise refusal(output.source.path, cause, "Set a number as --threshold, or leave it out")
     position = _positions(output, watched)
     remedy = "Check --from and --to, or set a longer --window"
     tracks, offset, windows = [], 0, 0
     for signal, members in groupby(watched, key=lambda series: series.signal):
-        series, like = tuple(members), grids.get(signal)
+        series, like, rule = tuple(members), grids.get(signal), settings.threshold_on(signal)
+        if rule and rule.kind == "percentile" and output.score is not None:
+            cause = "quiet windows have no score, so a percentile of normal scores does not exist"
+            raise refusal(output.source.path, cause, "Set a number as --threshold, or leave it out")
         window = like.window if like else settings.window or MINUTE
         origin = settings.start - ((settings.start - int(like.time[0])) % window if like else 0)
         if like and origin < settings.start and like.time.min() > origin:
@@ -109,7 +109,7 @@ def tracks_from_alarms(
             until = np.maximum(until, since + 1)
         start, end = timeline.overlapping(position[rows] - offset, since, np.where(is_watched, until, since))
         undecided = rows[:0] if output.score is None else rows[np.isnan(output.score[rows])]
-        track = _track(output, rows, timeline, (start, end), flags_decide=settings.threshold is None)
+        track = _track(output, rows, timeline, (start, end), flags_decide=rule is None)
         track = _decided_when_raised(track) if as_states else track
         tracks.append((track, Blemishes(undecided, outside=rows[~is_watched])))
         offset += len(series)

@@ -73,7 +73,7 @@ def _track(
     if score is not None and output.flag is not None and np.isnan(score).all():
         score = None  # this signal gives flags alone
     flags_decide = score is None or (
-        output.flag is not None and (settings.threshold is None or output.keeps_flags)
+        output.flag is not None and (settings.threshold_on(points.signal) is None or output.keeps_flags)
     )
     flag = taken(output.flag) if flags_decide else None
     stamps = (
