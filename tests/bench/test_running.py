@@ -11,6 +11,8 @@ import pytest
 from servers import free_port
 from shop import bench, cells, codes, results, write_shop
 
+from alarmbench.detectors.sources import source_of, with_imported
+
 MINE = """
 import os, time
 from pathlib import Path
@@ -198,3 +200,7 @@ def test_a_change_in_what_a_detector_imports_is_computed_again(shop, save, tmp_p
     mine = save("mine.py", f"{line}\n{MINE.replace('[one.values[:, 0]', '[SIGN * one.values[:, 0]')}")
     save("lib/outer.py", "from .inner import SIGN")
     assert [outcome(1), outcome(1), outcome(-1)] == [(False, True), (True, True), (False, False)]
+
+
+def test_the_imports_of_an_installed_library_are_not_followed():
+    assert [path.name for path in with_imported([source_of("pyod.models.knn")])] == ["knn.py"]

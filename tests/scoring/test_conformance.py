@@ -120,4 +120,4 @@ def test_a_data_sets_topology_shows_whether_every_position_was_struck():
         output = pl.DataFrame({"time": [events[0]["start"], end], "score": [0, 1]})
         return statuses("demo", output, window="1s", threshold=0.5)["targets"]
 
-    assert (status(events[-1]["end"]), status(events[0]["end"])) == ("met", "unknown")
+    assert (status(events[-1]["start"]), status(events[1]["start"])) == ("met", "unknown")

@@ -10,6 +10,8 @@ from importlib import util
 from itertools import accumulate
 from pathlib import Path
 
+_INSTALLED = frozenset({"site-packages", "dist-packages"})
+
 
 def source_of(home: str) -> Path | None:
     """Of a file or a module. Looks in the working folder too, as the workers do."""
@@ -37,7 +39,8 @@ def with_imported(files: Iterable[Path]) -> list[Path]:
     # A package may only pass on what its modules define.
     packages = [path.parent for path in found if path.name == "__init__.py"]
     found |= dict.fromkeys(one for package in packages for one in sorted(package.rglob("*.py")))
-    unread = [path for path in found if path.suffix == ".py"]
+    # An installed library stands beside all the others, and following those takes minutes.
+    unread = [path for path in found if path.suffix == ".py" and _INSTALLED.isdisjoint(path.parts)]
     while unread:
         new = dict.fromkeys(one for path in _imported(unread.pop()) if (one := path.resolve()) not in found)
         found |= new

@@ -12,6 +12,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cached_property
 from importlib import metadata, util
 from itertools import product
 from math import prod
@@ -62,6 +63,7 @@ class Spec:
             )
         return Estimator(made, seed) if is_estimator(made) else made
 
+    @cached_property
     def code_digest(self) -> str:
         """Of the user's own code: the files that define the detector, or that its command names."""
         names: list[str | Path | None]

@@ -37,7 +37,7 @@ def key_of(job: Job) -> str:
     answers = (job.answers.anomalous, job.answers.fold) if job.answers else ()
     return digest_of(
         _code_digest(),
-        job.spec.code_digest(),
+        job.spec.code_digest,
         repr(sorted(job.spec.parameters.items())),
         str(job.seed),
         job.telemetry.digest,
