@@ -173,3 +173,14 @@ def test_numbers_name_series_where_the_labels_have_their_column(table, save, imp
     rows = [(minute, machine, 0.5 + minute) for minute in range(3) for machine in (7, 8)]
     truth = save("truth.csv", f"start,end,machine,cpu\n{at(0)},{at(1)},8,1.5")
     assert dimensions(imported("table", table("time,machine,cpu", *rows), "--truth", truth)) == ["machine"]
+
+
+def test_points_beside_decimal_commas_are_never_taken_for_decimals_if_they_may_group(
+    table, refusal, imported
+):
+    assert "bytes '1.500' could have a decimal point or a thousands separator" in refusal(
+        table("time;cpu;bytes", (0, "0,25", "1.500"), separator=";")
+    )
+    rows = (0, "0,25", "1.500", "1.5"), (1, "0,5", "2.000.000", "1.250")
+    folder = imported("table", table("time;cpu;bytes;load", *rows, separator=";"))
+    assert stored(folder, "metrics").select("bytes", "load").rows() == [(1500, 1.5), (2e6, 1.25)]

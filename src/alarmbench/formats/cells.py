@@ -33,7 +33,7 @@ def numbers(
         return cells.cast(pl.Float64).to_numpy()
     cells = cells.cast(pl.String)
     values = cells.cast(pl.Float64, strict=False)
-    if values.null_count() > cells.null_count():
+    if values.null_count() > cells.null_count() or table.has_decimal_commas:
         values = _spelled_numbers(table, cells, remedy)
     return values.to_numpy()
 
@@ -48,7 +48,7 @@ def number_frame(
     """Many columns at once. Only those that are not plain numbers go through `read`."""
     columns = []
     for name, cells in zip(names, table.columns(names), strict=True):
-        is_usual = cells.dtype == pl.String or cells.dtype.is_numeric()
+        is_usual = (cells.dtype == pl.String and not table.has_decimal_commas) or cells.dtype.is_numeric()
         values = cells.cast(pl.Float64, strict=False) if is_usual else None
         is_read = values is not None and values.null_count() == cells.null_count()
         columns.append(values if is_read else pl.Series(cells.name, read(table, name)))
@@ -62,8 +62,10 @@ def _spelled_numbers(table: Table, cells: pl.Series, remedy: str) -> pl.Series:
     point, comma = _read(text, decimal=".", group=","), _read(text, decimal=",", group=".")
     bad_point, bad_comma = present & point.is_null(), present & comma.is_null()
     if not bad_point.any() and not bad_comma.any():
-        cause = "could have a decimal comma or a thousands separator"
-        table.refuse_first(present & (point != comma), cells, cause, "Write it with a decimal point")
+        mark = "comma" if text.str.contains(",", literal=True).any() else "point"
+        cause = f"could have a decimal {mark} or a thousands separator"
+        advice = "Write all numbers with a decimal point and no thousands separators"
+        table.refuse_first(present & (point != comma) & point.is_not_nan(), cells, cause, advice)
     values, bad = (point, bad_point) if bad_point.sum() <= bad_comma.sum() else (comma, bad_comma)
     table.refuse_first(bad, cells, "is not a number", remedy)
     return values

@@ -25,7 +25,18 @@ OUTPUT_ROLES: Roles = {
 _FORMULA = ("=", "+", "-", "@")
 MISSING = ["", "nan", "-nan", "nat", "na", "n/a", "#n/a", "<na>", "null", "none"]
 FREE_TEXT = frozenset(
-    {"title", "description", "summary", "details", "note", "notes", "comment", "comments"}
+    {
+        "title",
+        "description",
+        "summary",
+        "details",
+        "note",
+        "notes",
+        "comment",
+        "comments",
+        "remark",
+        "remarks",
+    }
     | {"message", "text", "reason", "url"}
 )
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
 _BATCH = 100_000
 _LINE = "line"
+_DECIMAL_COMMA = r"^ *-?[\d.]+,\d+ *$"
 _DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d\d")
 
 
@@ -47,7 +49,11 @@ def read_rows(source: Source, body: str, header: Header, first_line: int) -> Tab
     cells = pl.exclude(_LINE).str.strip_chars().replace("", None)
     if frame["0"].has_nulls() or (frame["0"].str.strip_chars() == "").any():  # else no row is empty
         frame = frame.filter(pl.any_horizontal(cells.is_not_null()))
-    return Table.of(source, header.cells, frame.lazy().select(cells), frame.height, frame[_LINE].to_numpy())
+    table = Table.of(source, header.cells, frame.lazy().select(cells), frame.height, frame[_LINE].to_numpy())
+    if header.separator == "," or "," not in body or "." not in body:
+        return table
+    has_commas = frame.select(pl.any_horizontal(pl.exclude(_LINE).str.contains(_DECIMAL_COMMA).any())).item()
+    return replace(table, has_decimal_commas=bool(has_commas))
 
 
 def find_header(source: Source, text: str, is_header: IsHeader) -> Header:
