@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import resource
 import sys
 import tempfile
@@ -111,7 +112,7 @@ def attempt(case, more):
             stderr=errors,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP)),
         )
-        assert ("more than the limit" in Path(errors.name).read_text()) == more
+        assert bool(re.search("more than the limit|nesting depth", Path(errors.name).read_text())) == more
     return f"{wall:.1f} s, {memory:.2f} GB"
 
 
