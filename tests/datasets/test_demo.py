@@ -70,3 +70,11 @@ def test_no_command_writes_into_the_package():
     before = (FOLDER / "windows").stat().st_mtime_ns
     assert "not the records" in refused("dataset", "window", "demo", "--window", "1m")
     assert (FOLDER / "windows").stat().st_mtime_ns == before
+
+
+def test_a_manifest_that_has_lost_a_dimension_is_refused(tmp_path):
+    path = shutil.copytree(FOLDER, tmp_path / "copy") / "manifest.json"
+    content = json.loads(path.read_text())
+    content["signals"]["logs"] |= {"dimensions": [], "reporter": []}
+    path.write_text(json.dumps(content))
+    assert "the dimensions of 'logs' lack service" in refused("dataset", "audit", path.parent)

@@ -80,6 +80,14 @@ class Bundle:
                 f"missing, or changed since the manifest was written: {listing(damaged)}",
                 _RESTORE,
             )
+        for name, signal in self.manifest.signals.items():
+            for table in (*signal.windows.values(), *[signal.records] * (signal.kind == "rows")):
+                columns = scan(self.folder, table.files[0]).collect_schema()
+                if stray := [
+                    one for one in columns if columns[one] == pl.String and one not in signal.dimensions
+                ]:
+                    cause = f"the dimensions of {quoted(name)} lack {listing(stray)}, which its files have"
+                    raise refusal(str(self.folder / MANIFEST), cause, "Restore the manifest")
         return self
 
 

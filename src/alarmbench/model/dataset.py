@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from alarmbench.model.time import SECOND
-from alarmbench.model.truth import Baseline, Dataset
+from alarmbench.model.truth import Baseline, Dataset, Moment
 
 MANIFEST, TRUTH = "manifest.json", "truth.json"
 TIME = "time"
@@ -62,14 +62,14 @@ class Layout(_Record):
 
 
 class Period(_Record):
-    start: AwareDatetime
-    end: AwareDatetime
+    start: Moment
+    end: Moment
 
 
 class Signal(Layout):
     series: int
-    start: AwareDatetime
-    end: AwareDatetime = Field(description="The time of the last record.")
+    start: Moment
+    end: Moment = Field(description="The time of the last record.")
     left_out: tuple[Period, ...] = Field(
         default=(), description="Times for which no label holds, such as a warm-up. No window overlaps them."
     )

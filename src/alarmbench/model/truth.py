@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import (
+    AfterValidator,
     AwareDatetime,
     BaseModel,
     BeforeValidator,
@@ -15,8 +16,17 @@ from pydantic import (
     model_validator,
 )
 
+
+def _near_our_time(moment: datetime) -> datetime:
+    """Far from the calendar's ends, where arithmetic overflows."""
+    if not 1800 <= moment.year <= 2300:
+        raise ValueError(f"the year {moment.year} is out of range. Correct the time")
+    return moment
+
+
+Moment = Annotated[AwareDatetime, AfterValidator(_near_our_time)]
 Instant = Annotated[
-    AwareDatetime,
+    Moment,
     WithJsonSchema({"type": ["string", "number"], "description": "ISO 8601, or Unix time."}),
 ]
 Origin = Literal["injection", "postmortem"]
