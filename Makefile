@@ -10,7 +10,6 @@ test: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/python -m compileall -q src  # for the many tests that start a process
 	$(BIN)/pytest -q -n 3  # more than two cores, as many tests wait
 
 # NAB and MICROSOFT name copies of those repositories; without them they are downloaded.
