@@ -199,7 +199,7 @@ def test_with_the_recorder_a_run_is_kept_once_its_telemetry_has_had_time(tmp_pat
     port, json = servers.free_port(), {"Content-Type": "application/json"}
 
     def send(line):
-        with suppress(requests.ConnectionError):
+        with suppress(requests.RequestException):  # the kill may also fall in the middle of an answer
             requests.post(f"http://127.0.0.1:{port}/v1/metrics", line, headers=json)
 
     changes = [('files = ["collector.jsonl"]', f"port = {port}"), ('rest = "400ms"', 'rest = "3s"')]
