@@ -12,6 +12,11 @@ import pytest
 from builders import labels, manifest, refused, run, run_json, stored
 from lab import campaign_process, until, until_applied
 
+from alarmbench import InputError
+from alarmbench.campaign.planning.schedule import Injection, read_schedule
+from alarmbench.campaign.running.recorder import Recorder
+from alarmbench.campaign.running.system import StepError
+from alarmbench.campaign.testbed import system
 from alarmbench.campaign.testbed.faults import Faults
 from alarmbench.campaign.testbed.load import visits
 
@@ -103,6 +108,21 @@ def test_strain_is_real_all_stays_on_loopback_and_nothing_outlives_a_kill(save, 
         assert len(everyone) == 9
         process.send_signal(signal.SIGKILL)
     until(lambda: not any(one.is_running() and one.status() != psutil.STATUS_ZOMBIE for one in everyone))
+
+
+def test_a_starved_fault_and_a_slow_shop_are_put_down_to_a_busy_machine(tmp_path):
+    with (
+        Recorder(tmp_path, 0).listening(0) as recorder,
+        system.Testbed(read_schedule("smoke"), recorder, tmp_path / "log", 0).started() as testbed,
+    ):
+        testbed.apply(three_cores := Injection("cpu", "high", "3", "payment", ()))  # for its one thread
+        testbed.apply(slow := Injection("latency", "high", "1500", "frontend", ()))
+        time.sleep(0.2)
+        testbed.verify(slow)
+        with pytest.raises(StepError, match=r"cpu on payment got .* as the machine is too busy"):
+            testbed.verify(three_cores)
+        with pytest.raises(InputError, match="too busy: visitors wait"):
+            until(testbed.settle)
 
 
 def test_a_fault_expires_by_itself():
