@@ -80,6 +80,7 @@ def test_the_zone_applies_only_to_times_without_one():
         (["10:00:00"], "is not a date"),
         (["2026-03-29 02:30:00"], "does not exist in Europe/Berlin"),
         (["2026-03-14T10:00:00Z", "9999-12-31T00:00:00Z"], "row 2: .* between the years"),
+        (["2026-03-14T10:00:00Z", "0001-01-01T00:00:00Z"], "row 2: .* leave it empty"),
         ([1773500640, 1773500700, 0], "row 3: .* 20 years from the others"),
         ([1773500640, 1773500700, 1773500760000], "row 3"),
         ([46095.5, 46095.6], "spreadsheet's day number"),

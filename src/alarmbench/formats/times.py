@@ -112,7 +112,8 @@ class _Cells:
     def _plausible(self, instants: pl.Series) -> pl.Series:
         bad = (instants < _EARLIEST) | (instants > _LATEST)
         if bad.any():
-            self._refuse(bad, "is not a time between the years 1900 and 2200", _SPELL_IT)
+            remedy = f"{_SPELL_IT}. If it stands for no time yet, leave it empty"
+            self._refuse(bad, "is not a time between the years 1900 and 2200", remedy)
         return instants
 
     def _from_datetimes(self, moments: pl.Series) -> tuple[pl.Series, Clock]:
