@@ -120,6 +120,14 @@ def test_an_inventory_fixes_the_series():
         score(alarms(span(0, 5, node="a"), span(0, 5, node="z")), truth, inventory=inventory, **HOUR)
 
 
+@pytest.mark.parametrize("line", ["```", "------", "(2 rows)"])
+def test_what_frames_a_pasted_inventory_is_no_series(save, line):
+    given = alarms(span(0, 5, mount="/")), events((0, 5))
+    assert figures(*given, inventory=save("clean.csv", "mount\n/\n/var\n"), **HOUR)["series"] == 2
+    with pytest.raises(InputError, match=r"line 4: mount .* names no series"):
+        score(*given, inventory=save("pasted.csv", f"mount\n/\n/var\n{line}\n"), **HOUR)
+
+
 def test_an_open_alarm_is_closed_only_on_request():
     listed = alarms(span(1, 2), {"start": at(50), "end": None})
     with pytest.raises(InputError, match=r"row 2: end is empty.*--close-at"):

@@ -20,6 +20,8 @@ from alarmbench.model.output import NO_TIME, DetectorOutput, Series
 from alarmbench.model.source import Source
 from alarmbench.model.words import listing
 
+_FRAME = r"^([-=~`]{3,}|\(\d+ rows?\))$"  # around a table copied from Markdown or a database's shell
+
 
 def open_output(name: str, given: Tabular, reading: Reading) -> Table:
     """The table with its columns under their roles' names. Reading it waits for the ground truth."""
@@ -186,4 +188,9 @@ def read_inventory(given: Tabular, alarm_columns: set[str], reading: Reading) ->
         )
     if not table.height:
         raise refusal(table.source.path, "no series below the header", "List one watched series on each row")
+    for name in sorted({"signal", *shared}.intersection(table.names)):
+        # In a list of one column, nothing else keeps such a line from becoming a quiet series.
+        values, of_row = cells.names(table, name)
+        column = pl.Series(name, values).gather(of_row)
+        table.refuse_first(column.str.contains(_FRAME), column, "names no series", "Remove that line")
     return series_keys(table, shared).series
