@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from alarmbench.metrics.inputs import Bools, Floats, Ints, checked
 
 _RUN, _RUNS_WORTH_A_THREAD = 4096, 100
+_CACHED = 16_384  # levels summed at a time, so that the intermediate arrays stay in the cache
 
 
 @dataclass(frozen=True)
@@ -77,19 +78,20 @@ class Tally:
         positives = int(self.positives_below[-1])
         if not positives or not self.negatives:
             return Ranking(None, None)
-        at_level = np.diff(self.positives_below)
-        half_wins = int(at_level @ self.negatives_below) + int(at_level @ self.negatives_not_above)
-        hits = positives - self.positives_below[:-1]
-        flagged = hits - self.negatives_below
-        flagged += self.negatives
-        hits *= at_level
-        precision_sum = float(np.sum(hits / np.maximum(flagged, 1, out=flagged)))
+        half_wins, precision_sum = 0, 0.0
+        for first in range(0, len(self.levels), _CACHED):
+            own = slice(first, first + _CACHED)
+            below, outranked = self.positives_below[:-1][own], self.negatives_below[own]
+            at_level, hits = self.positives_below[1:][own] - below, positives - below
+            half_wins += int(at_level @ (outranked + self.negatives_not_above[own]))
+            flagged = np.maximum(hits + self.negatives - outranked, 1)
+            precision_sum += float(np.sum(hits * at_level / flagged))
         return Ranking(half_wins / (2 * positives * self.negatives), precision_sum / positives)
 
 
 def _positions(scores: Floats, levels: Floats) -> tuple[Ints, Ints]:
     """How many of the sorted scores lie below each level, and how many not above it."""
-    if len(scores) < len(levels):  # search for the fewer among the more
+    if 2 * len(scores) < len(levels):  # far fewer searches pay for turning their results around
         left, right = _search(levels, scores)
         below = _staircase(right, len(levels))
         return below, below if left is right else _staircase(left, len(levels))
