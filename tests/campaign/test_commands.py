@@ -2,7 +2,6 @@ import os
 import pty
 import shutil
 import signal
-import time
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -149,7 +148,6 @@ def test_a_stopped_campaign_lifts_its_fault_and_resumes(lab, stop):
     given = arguments(lab, ('active = "400ms"', 'active = "1s"'))
     with campaign_process(*given[2:]) as process:
         until_applied(lab / "set", "run-2")
-        assert "another campaign is recording here" in refused(*given)
         process.send_signal(stop)
         assert process.wait(60) == (-stop if stop == signal.SIGKILL else 128 + stop)
     assert (lab / "db.fault").exists() == (stop == signal.SIGKILL)
@@ -160,6 +158,14 @@ def test_a_stopped_campaign_lifts_its_fault_and_resumes(lab, stop):
     assert applied == ["run-1", "run-2", "run-2"]
     assert len(manifest(lab / "set")["baseline"]) == 1
     assert_labels_are_true(lab / "set")
+
+
+def test_one_campaign_records_in_a_place_at_a_time(lab):
+    given = arguments(lab, ('active = "400ms"', 'active = "5m"'))
+    with campaign_process(*given[2:]):
+        until_applied(lab / "set", "run-1")
+        assert "another campaign is recording here" in refused(*given)
+        assert (lab / "db.fault").exists()
 
 
 def test_a_second_ctrl_c_does_not_cut_the_revert_short(lab):
@@ -194,8 +200,8 @@ def test_a_fault_that_cannot_be_lifted_stops_the_campaign(lab):
     assert [one["what"] for one in journal_of(lab / "set")][-1] == "applied"
 
 
-@pytest.mark.parametrize(("pause", "applied"), [(0, [1, 1, 2]), (1.5, [1, 2])])
-def test_with_the_recorder_a_run_is_kept_once_its_telemetry_has_had_time(tmp_path, pause, applied):
+@pytest.mark.parametrize(("last", "applied"), [("finished", [1, 1, 2]), ("finished arrived", [1, 2])])
+def test_with_the_recorder_a_run_is_kept_once_its_telemetry_has_had_time(tmp_path, last, applied):
     port, json = servers.free_port(), {"Content-Type": "application/json"}
 
     def send(line):
@@ -206,8 +212,7 @@ def test_with_the_recorder_a_run_is_kept_once_its_telemetry_has_had_time(tmp_pat
     given = arguments(tmp_path, *changes, ('delay = "100ms"', 'delay = "1s"'))
     with reporting(tmp_path, send):
         with campaign_process(*given[2:]) as process:
-            until(lambda: any(one["what"] == "finished" for one in journal_of(tmp_path / "set")))
-            time.sleep(pause)
+            until(lambda: last in " ".join(one["what"] for one in journal_of(tmp_path / "set")))
             process.kill()
         assert run_json(*given)["warnings"] == []
     assert [one["run"] for one in journal_of(tmp_path / "set") if one["what"] == "applied"] == [
