@@ -35,20 +35,19 @@ def lstm(
     weights: Weights, inputs: Array, state: tuple[Array, Array] | None = None
 ) -> tuple[Array, tuple[Array, Array]]:
     """`inputs` are (batch, time, 4 * width), already projected. Gives the outputs and the last state."""
+    # One tanh serves all four gates, as a sigmoid is a tanh scaled by a half.
+    scale = jnp.repeat(jnp.array([0.5, 0.5, 1, 0.5]), len(weights["u"]))
 
     def step(state: tuple[Array, Array], projected: Array) -> tuple[tuple[Array, Array], Array]:
-        enter, forget, new, leave = jnp.split(projected + state[0] @ weights["u"], 4, axis=-1)
-        cell = _sigmoid(forget) * state[1] + _sigmoid(enter) * jnp.tanh(new)
-        output = _sigmoid(leave) * jnp.tanh(cell)
+        gates = scale * jnp.tanh(scale * (projected + state[0] @ weights["u"])) + (1 - scale)
+        enter, forget, new, leave = jnp.split(gates, 4, axis=-1)
+        cell = forget * state[1] + enter * new
+        output = leave * jnp.tanh(cell)
         return (output, cell), output
 
     zeros = jnp.zeros((inputs.shape[0], weights["u"].shape[0]))
     last, outputs = jax.lax.scan(step, state or (zeros, zeros), inputs.swapaxes(0, 1))
     return outputs.swapaxes(0, 1), last
-
-
-def _sigmoid(x: Array) -> Array:
-    return 0.5 * jnp.tanh(0.5 * x) + 0.5  # quicker than by exp
 
 
 def convolution(weights: Weights, x: Array) -> Array:
