@@ -16,11 +16,12 @@ from scipy.special import ndtr
 
 from alarmbench.datasets.bundle import open_bundle
 from alarmbench.detectors.spec import spec_of
+from alarmbench.judging.bench.totals import totals_of
 from alarmbench.model.settings import Settings
 from alarmbench.protocols.chronological.calibration import PRESETS, STANDARD, calibrate, ledger_of
 from alarmbench.protocols.chronological.measuring import measure
 from alarmbench.protocols.chronological.subgroups import contest_of
-from alarmbench.protocols.chronological.totals import totals_of
+from alarmbench.protocols.chronological.totals import corpus_of
 from alarmbench.protocols.plan import Plan
 from alarmbench.protocols.runner import Running
 
@@ -76,7 +77,7 @@ def by_choice(measured):
     print(f"NAB score (authors' score) | {' | '.join(NAMES)}")
     for title, rules in CHOICES.items():
         contests = [contest_of(measured, name, PLAN, rules) for name in measured.subgroups]
-        totals = totals_of(contests, PLAN, rules.scorer)
+        totals = totals_of(corpus_of(contests, PLAN), NAMES, PLAN.seed, rules.scorer)
         pairs = (
             f"{totals[name].nab_score.value:.1f} ({totals[name].authors_score.value:.1f})" for name in NAMES
         )

@@ -1,65 +1,115 @@
 import ast
 import inspect
+import pickle
 from pathlib import Path
 
+import numpy as np
+import pytest
+from builders import events, windows
+
 import alarmbench
-from alarmbench.cli.evaluation_commands import score as command
+from alarmbench.cli import main
 
 SOURCE = Path(alarmbench.__file__).parent
+EVERYWHERE = {"_version", "atomic"}
+# Each layer, or subfolder of one, with what it may import beside its own modules.
 MAY_IMPORT = {
-    "model": set(),
-    "metrics": set(),
-    "formats": {"model"},
-    "scoring": {"model", "metrics"},
-    "history": {"model", "formats"},
-    "replay": {"model", "formats"},
-    "datasets": {"model", "formats"},
-    "detectors": {"model"},
-    "protocols": {"model", "metrics", "scoring", "datasets", "detectors"},
-    "campaign": {"model", "formats", "datasets"},
-    "audit": {"model", "scoring", "datasets"},
-    "report": {"model", "scoring", "history", "replay", "datasets", "audit", "campaign"},
-    "api": {
-        "model",
-        "metrics",
-        "formats",
-        "scoring",
-        "history",
-        "datasets",
-        "detectors",
-        "protocols",
-        "report",
-    },
-    "cli": {
-        "model",
-        "formats",
-        "scoring",
-        "history",
-        "replay",
-        "datasets",
-        "audit",
-        "campaign",
-        "report",
-        "api",
-    },
+    "model": "",
+    "metrics": "",
+    "formats": "model",
+    "results": "model",
+    "scoring": "model metrics results",
+    "scoring.windows": "model scoring.spans",
+    "scoring.labels": "model results scoring.spans scoring.windows",
+    "scoring.figures": "model metrics results scoring.spans scoring.windows scoring.labels",
+    "scoring.diagnostics": "model results scoring.spans scoring.labels scoring.figures scoring.preparation",
+    "judging": "model results",
+    "judging.comparison": "model results judging.cutoffs judging.assessment judging.facts",
+    "judging.bench": "model results judging.cutoffs judging.assessment judging.facts judging.comparison",
+    "judging.findings": "model results judging.cutoffs judging.assessment judging.facts judging.bench",
+    "judging.conformance": "model results judging.bench",
+    "history": "model formats",
+    "replay": "model formats",
+    "datasets": "model formats",
+    "detectors": "model",
+    "protocols": "model metrics results scoring datasets detectors",
+    "campaign": "model formats datasets",
+    "audit": "model results scoring judging.conformance datasets",
+    "report": "model results history replay datasets audit campaign",
+    "api": "model metrics formats results scoring judging history datasets detectors protocols report",
+    "cli": "model formats scoring judging history replay datasets audit campaign report api",
 }
+
+
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
 
 
 def test_imports_run_one_way():
     for path in SOURCE.glob("*/**/*.py"):
-        layer = path.relative_to(SOURCE).parts[0]
-        modules = [
-            node.module for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)
-        ]
-        imported = {module.split(".")[1] for module in modules if module.startswith("alarmbench.")}
-        assert imported <= {layer, "_version", "atomic", *MAY_IMPORT[layer]}, path
+        parts = path.relative_to(SOURCE).parts
+        folder = ".".join(parts[:2]) if ".".join(parts[:2]) in MAY_IMPORT else parts[0]
+        allowed = tuple(f"alarmbench.{name}." for name in (folder, *EVERYWHERE, *MAY_IMPORT[folder].split()))
+        for name in imports_of(path):
+            assert not name.startswith("alarmbench.") or f"{name}.".startswith(allowed), (path, name)
 
 
-def test_the_function_takes_every_option_of_the_command():
-    options = {parameter.name for parameter in command.params} - {
+def test_the_engines_subfolders_are_all_listed():
+    for layer in ("scoring", "judging"):
+        assert {f"{layer}.{path.parent.name}" for path in SOURCE.glob(f"{layer}/*/*.py")} <= MAY_IMPORT.keys()
+
+
+def test_what_scoring_hands_on_does_not_grow_with_the_rows():
+    def size(rows):
+        minutes = np.arange(rows)
+        scores = np.random.default_rng(0).normal(size=rows) + 5 * (minutes % 300 // 10 == 9) * (minutes < 900)
+        report = alarmbench.score(windows(scores), events((90, 100), (390, 400), (690, 700)), threshold=3)
+        return len(pickle.dumps(report._sources))
+
+    assert size(100_000) < 1.5 * size(5_000)
+
+
+@pytest.mark.parametrize("name", ["score", "compare"])
+def test_the_function_takes_every_option_of_the_command(name):
+    options = {parameter.name for parameter in main.commands[name].params} - {
         "outputs",
         "out",
         "junit",
         "as_json",
     }
-    assert options == set(inspect.signature(alarmbench.score).parameters) - {"output"}
+    assert options == set(inspect.signature(getattr(alarmbench, name)).parameters) - {"output"}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"pool": "no"}, "--pool: pool should be a valid boolean, not 'no'"),
+        ({"prevalences": "0.05"}, "--prevalence: prevalences should be a valid number"),
+        ({"cooldown": "skip"}, "--cooldown: cooldown should be 'exclude', 'normal' or 'anomalous'"),
+        ({"declare": ["partition"]}, "--declare"),
+        ({"columns": "score=value"}, "--column"),
+        ({"dimensions": 3}, "--dimension"),
+        ({"window": ["1m"]}, "--window"),
+        ({"baseline": 5}, "--baseline"),
+    ],
+)
+def test_an_option_of_the_wrong_type_is_refused_by_name(options, message):
+    with pytest.raises(alarmbench.InputError, match=message):
+        alarmbench.score(windows(range(9)), events((2, 4)), **options)
+
+
+def test_options_take_numpy_values_and_any_iterable():
+    options = {
+        "pool": np.True_,
+        "vus_buffer": np.int64(2),
+        "prevalences": np.array([0.2]),
+        "require": iter(["f1>0"]),
+    }
+    report = alarmbench.score(windows(range(9)), events((2, 4)), **options).to_dict()
+    assert report["detectors"]["detector"]["pooled"]
+    assert [gate["rule"] for gate in report["gates"]] == ["f1>0"]

@@ -16,8 +16,9 @@ import alarmbench
 from alarmbench.campaign.testbed.shop import FAULTS
 from alarmbench.cli import main
 from alarmbench.detectors.catalog import CATALOG as DETECTORS
-from alarmbench.scoring.conformance.table import DECLARABLE, ROWS
-from alarmbench.scoring.findings.catalog import CATALOG
+from alarmbench.judging.conformance.checks import ROWS
+from alarmbench.judging.conformance.table import DECLARABLE
+from alarmbench.results.findings import CATALOG
 
 ROOT = Path(__file__).parents[1]
 

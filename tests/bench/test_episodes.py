@@ -288,7 +288,7 @@ def test_bad_plans_are_refused(save, content, message):
     ("line", "expected"),
     [
         ("neighbours = false", False),
-        ("neighbours = '2m'", ["2m"]),
+        ("neighbours = '2m'", "2m"),
         ("prevalences = 0.01", [0.01]),
         ("cache = '~/cells'", Path.home() / "cells"),
         ("detectors = 'a=mine.py:A(file=\"mine.py\")'", [{"use": 'a=plans/mine.py:A(file="mine.py")'}]),

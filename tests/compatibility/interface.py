@@ -1,4 +1,4 @@
-"""Everything public, a line for each thing. To pin additions: python tests/compatibility/interface.py"""
+"""Everything public, a line for each thing. To pin a release: python tests/compatibility/interface.py"""
 
 import dataclasses
 import inspect
@@ -23,15 +23,14 @@ from alarmbench.formats.columns import OUTPUT_ROLES
 from alarmbench.history.changes import Change
 from alarmbench.history.listing import Listing
 from alarmbench.history.trend import Trend
+from alarmbench.judging.conformance.checks import ROWS
 from alarmbench.model.dataset import Manifest
 from alarmbench.model.truth import GroundTruth
 from alarmbench.replay.summary import Replay
-from alarmbench.scoring.comparison.transfer import StudyReport
-from alarmbench.scoring.conformance.table import ROWS
-from alarmbench.scoring.findings import catalog as findings
-from alarmbench.scoring.gates import FIGURES
-from alarmbench.scoring.nab import NabReport
-from alarmbench.scoring.score_report import ScoreReport
+from alarmbench.results import findings
+from alarmbench.results.figures import FIGURES
+from alarmbench.results.nab import NabReport
+from alarmbench.results.report import ScoreReport, StudyReport
 
 PINNED = Path(__file__).with_suffix(".txt")
 DOCUMENTS = {

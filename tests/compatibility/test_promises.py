@@ -1,6 +1,7 @@
 """What is public stays, and what a release stored opens. The files in version-1 must never change."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 from builders import labels, manifest, run, run_json, stored
 from interface import PINNED, interface
 
-from alarmbench.scoring.score_report import ScoreReport
+from alarmbench.results.report import ScoreReport
 
 
 @pytest.fixture
@@ -24,9 +25,24 @@ def leaves(value, path=""):
     return {one for key, item in inner for one in leaves(item, f"{path}.{key}")} or {(path, str(value))}
 
 
-def test_the_interface_is_as_pinned():
-    advice = "Nothing may be renamed or removed. To pin an addition, run tests/compatibility/interface.py."
-    assert interface() == PINNED.read_text(encoding="utf-8").splitlines(), advice
+def promises(lines):
+    """Each word of a line with its subject. An argument that may go by position keeps that position."""
+    for line in lines:
+        if call := re.fullmatch(r"(\S+ [\w.-]+)\((.*)\)", line):
+            positional, _, keywords = call[2].partition("*, ")
+            yield from ((call[1], *pair) for pair in enumerate(filter(None, positional.split(", "))))
+            yield from ((call[1], word) for word in keywords.split(", ") if not word.startswith("**"))
+            continue
+        subject = re.match(r"command( [a-z]+)+|\S+ \S+", line)[0]
+        yield (subject,)
+        for word in line.removeprefix(subject).split():
+            name, _, choices = word.partition("=")
+            yield from ((subject, name, choice) for choice in choices.split("|"))
+
+
+def test_all_that_was_released_is_still_there():
+    released = set(promises(PINNED.read_text(encoding="utf-8").splitlines()))
+    assert released - set(promises(interface())) == set()
 
 
 def test_pack_and_fetch_keep_their_keys(old):

@@ -18,7 +18,7 @@ from lab import PLAN
 from samples import anomaly, chaos, millis, nanos, otlp, state
 
 from alarmbench import InputError
-from alarmbench.api import options
+from alarmbench.api import parsing
 from alarmbench.api.bench_file import read_bench_file
 from alarmbench.cli import main
 from alarmbench.formats.prometheus.rules import read_rules
@@ -221,11 +221,11 @@ def test_a_bench_file_and_a_rule_file(save):
 @pytest.mark.parametrize(
     ("read", "text"),
     [
-        (lambda text: options.duration("", text), "1h 30.5min"),
-        (options.threshold_rule, "p99.95"),
-        (options.rules, "flows.recall>=0.8"),
-        (lambda text: options.baselines(text, options.time_rules(None, "dmy")), "1/3/2026 9:00 AM/2/3/2026"),
-        (lambda text: options.time_rules(text, None), "Europe/Berlin"),
+        (lambda text: parsing.duration("", text), "1h 30.5min"),
+        (parsing.threshold_rule, "p99.95"),
+        (parsing.rules, "flows.recall>=0.8"),
+        (lambda text: parsing.baselines(text, parsing.time_rules(None, "dmy")), "1/3/2026 9:00 AM/2/3/2026"),
+        (lambda text: parsing.time_rules(text, None), "Europe/Berlin"),
     ],
 )
 def test_options(read, text):

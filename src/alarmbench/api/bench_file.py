@@ -3,24 +3,22 @@
 import os
 import re
 import shlex
-from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, StrictBool, StrictInt, WrapValidator
+from pydantic import BeforeValidator, create_model
 
+from alarmbench.api.options import BenchOptions
+from alarmbench.api.validation import checked
 from alarmbench.datasets.bundle import DEMO
 from alarmbench.formats.toml import Section, Texts, read_toml
 from alarmbench.model.lists import listed
 
 
-def _or_flag(given: Any, validate: Callable[[Any], Any]) -> Any:
-    return given if isinstance(given, bool) else validate(given)
-
-
 def _as_tables(given: Any) -> list[Any]:
-    return [{"use": one} if isinstance(one, str) else one for one in listed(given)]
+    return [{"use": detector} if isinstance(detector, str) else detector for detector in listed(given)]
 
 
 class _Detector(Section):
@@ -30,44 +28,33 @@ class _Detector(Section):
     search: dict[str, list[Any]] = {}
 
 
-class BenchFile(Section):
-    """Only the keys that a file sets count, so the defaults are those of `bench`."""
-
+class _Subjects(Section):
     format_version: Literal[1] = 1
     datasets: Texts
     detectors: Annotated[list[_Detector], BeforeValidator(_as_tables)] = []
-    protocol: str | None = None
-    preset: str | None = None
-    signals: Texts = []
-    window: str | None = None
-    window_rationale: str | None = None
-    neighbours: Annotated[Texts, WrapValidator(_or_flag)] = []
-    fit_per: str | None = None
-    tune: StrictBool | None = None
-    threshold: str | None = None
-    labeling: str | None = None
-    cooldown: str | None = None
-    within: str | None = None
-    prevalences: Annotated[list[float], BeforeValidator(listed)] = []
-    declare: dict[str, str] = {}
-    seed: StrictInt | None = None
-    seeds: StrictInt | None = None
-    workers: StrictInt | None = None
-    scheduler: str | None = None
-    time_limit: str | None = None
-    cache: Annotated[str, WrapValidator(_or_flag)] = ""
+
+
+_OPTIONS = {
+    declared.name: declared for declared in fields(BenchOptions) if declared.kw_only and declared.metadata
+}
+_KEYS: dict[str, Any] = dict.fromkeys(_OPTIONS, (Any, None))
+BenchFile = create_model("BenchFile", __base__=_Subjects, **_KEYS)
 
 
 def read_bench_file(path: Path) -> dict[str, Any]:
-    """Its data sets, its cache and its detectors' files lie relative to it."""
+    """Return the keywords that the file sets. The paths in it are relative to it."""
     file = read_toml(path, BenchFile)
-    keywords = {key: getattr(file, key) for key in file.model_fields_set - {"format_version"}}
+    keywords = {
+        key: checked(_OPTIONS[key], getattr(file, key), str(path), strict=False)
+        for key in sorted(file.model_fields_set & _OPTIONS.keys())
+    }
     keywords["datasets"] = [name if name == DEMO else _place(path, name) for name in file.datasets]
     keywords["detectors"] = [
-        one.model_dump(exclude_unset=True) | {"use": _beside(path.parent, one.use)} for one in file.detectors
+        detector.model_dump(exclude_unset=True) | {"use": _beside(path.parent, detector.use)}
+        for detector in file.detectors
     ]
-    if file.cache and isinstance(file.cache, str):
-        keywords["cache"] = _place(path, file.cache)
+    if (cache := keywords.get("cache")) and isinstance(cache, str):
+        keywords["cache"] = _place(path, cache)
     return keywords
 
 
@@ -76,7 +63,7 @@ def _place(path: Path, name: str) -> Path:
 
 
 def _beside(folder: Path, use: str) -> str:
-    """The detector's text, with the files that lie in `folder` named so that they are found from here."""
+    """Return the detector's text, with the files in `folder` named so that they are found from here."""
 
     def found(name: str) -> str:
         # A bare word is a program on the path or an argument, even if a file has its name.

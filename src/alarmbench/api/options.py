@@ -1,220 +1,169 @@
-"""Options as users write them, parsed and checked. Errors use the command line's names."""
+"""Every option of `score`, `compare` and `bench`, declared once for the command line, Python and TOML.
 
-import math
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime, timedelta
-from typing import TypeVar
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+`--help` reads this module, so it imports nothing heavy. `validation` checks values against the annotations,
+and `parsing` reads those that have a spelling of their own.
+"""
 
-import polars as pl
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, Field, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
 
-from alarmbench.formats.calendar import DATE_ORDERS, fixed_offset
-from alarmbench.formats.columns import normal, normal_value
-from alarmbench.formats.durations import parse_duration
-from alarmbench.formats.reading import Reading
-from alarmbench.formats.times import STRAY_YEARS, TimeRules, parse_times
-from alarmbench.metrics.volumes import MAX_BUFFER
-from alarmbench.model.errors import refusal
-from alarmbench.model.settings import Bound, Rule, ThresholdRule
-from alarmbench.model.time import YEAR, to_datetime
-from alarmbench.model.truth import Baseline
-from alarmbench.model.words import listing, quoted
-from alarmbench.scoring.gates import FIGURES
+from alarmbench.model.settings import Cooldown, Labeling
 
-Time = str | float | datetime
-Duration = str | float | timedelta
-Period = str | tuple[Time, Time]
-Columns = Mapping[str, str | Sequence[str]]
-Thresholds = str | float | Mapping[str, str | float] | Sequence[str | float]
-_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
-_Choice = TypeVar("_Choice")
+if TYPE_CHECKING:
+    from alarmbench.api.outputs import Output, Outputs
+    from alarmbench.api.parsing import Duration, Period, Place, Thresholds, Time, Zone
+    from alarmbench.api.truth import Truth
+    from alarmbench.formats.tables import Tabular
+else:
+    Output = Outputs = Truth = Tabular = Duration = Period = Place = Thresholds = Time = Zone = Any
+
+Texts = str | Iterable[str]
 
 
-def choice(option: str, given: object, allowed: tuple[_Choice, ...]) -> _Choice:
-    for one in allowed:
-        if one == given:
-            return one
-    raise refusal(
-        option,
-        f"{quoted(given)} is not allowed",
-        f"Use {listing([one for one in allowed if one], last='or')}",
+@dataclass(frozen=True)
+class Option:
+    help: str
+    metavar: str | None = None
+    flag: str | None = None  # by default the keyword, with dashes
+    repeats: Literal["", "values", "pairs", "grouped pairs"] = ""
+    allowed: range | None = None
+
+
+def option(default: Any, *about: Any, **more: Any) -> Any:
+    return field(default=default, metadata={"option": Option(*about, **more)})
+
+
+def flag_of(declared: "Field[Any]") -> str:
+    about = declared.metadata.get("option")
+    return (about and about.flag) or "--" + declared.name.strip("_").replace("_", "-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SharedOptions:
+    labeling: Labeling | None = option(None, "Default: schedule for injected faults, else visibility.")
+    cooldown: Cooldown = option("exclude", "What cooldown windows count as. Default: exclude.")
+    window: Duration | None = option(None, "Default: the data's own; 60s for alarm lists.", "DURATION")
+    window_rationale: str | None = option(None, "Why the window has this size.", "TEXT")
+    within: Duration | None = option(None, "Give the share of events detected this soon.", "DURATION")
+    prevalences: float | Iterable[float] = option(
+        (0.01, 0.05),
+        "Give precision and F1 at this prevalence. Default: 0.01 and 0.05.",
+        "SHARE",
+        "--prevalence",
+        "values",
+    )
+    declare: Mapping[str, str] | None = option(
+        None, "Your word on a conformance row.", "ID=TEXT", repeats="pairs"
     )
 
 
-def time_rules(timezone: str | None, date_order: str | None) -> TimeRules:
-    if timezone is not None and fixed_offset(timezone) is None:
-        try:
-            pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(ZoneInfo(timezone).key)
-        except (ZoneInfoNotFoundError, ValueError, OSError, pl.exceptions.PolarsError) as error:
-            raise refusal(
-                "--timezone", f"{quoted(timezone)} is unknown", "Write it like Europe/Berlin or +05:30"
-            ) from error
-    return TimeRules(timezone or "UTC", choice("--date-order", date_order, (None, *DATE_ORDERS)))
-
-
-def instant(option: str, given: Time | None, rules: TimeRules) -> int | None:
-    return None if given is None else _instant(option, given, rules)
-
-
-def _instant(option: str, given: Time, rules: TimeRules) -> int:
-    (instants,), _ = parse_times([pl.Series([str(given)])], lambda _: option, rules)
-    if instants[0] is None:
-        raise refusal(option, "the time is empty", "Write it like 2026-03-01T10:00:00Z")
-    return int(instants[0])
-
-
-def span(start: Time | None, end: Time | None, rules: TimeRules) -> tuple[int | None, int | None]:
-    if start is None or end is None:
-        return instant("--from", start, rules), instant("--to", end, rules)
-    return whole_span(start, end, rules)
-
-
-def whole_span(start: Time, end: Time, rules: TimeRules) -> tuple[int, int]:
-    first, last = _instant("--from", start, rules), _instant("--to", end, rules)
-    if last <= first:
-        raise refusal("--to", "it does not lie after --from", "Correct the times")
-    if last - first > STRAY_YEARS * YEAR:
-        raise refusal("--from", f"it lies more than {STRAY_YEARS} years before --to", "Correct the times")
-    return first, last
-
-
-def duration(option: str, given: Duration | None) -> int | None:
-    if given is None:
-        return None
-    return parse_duration(
-        option, f"{given.total_seconds():f}" if isinstance(given, timedelta) else str(given)
+@dataclass(frozen=True, kw_only=True)
+class EvaluationOptions(SharedOptions):
+    threshold: Thresholds | None = option(
+        None,
+        "A number, a baseline percentile such as p99, or best-f1. Default: the output's flags, else p99.",
+        "[SIGNAL=]RULE",
+        repeats="values",
     )
-
-
-def threshold_rule(given: str | float) -> ThresholdRule:
-    text = str(given).strip().lower()
-    if text == "best-f1":
-        return ThresholdRule("best-f1")
-    if re.fullmatch(r"p\d+(\.\d+)?", text) and float(text[1:]) <= 100:
-        return ThresholdRule("percentile", float(text[1:]))
-    if re.fullmatch(_NUMBER, text) and math.isfinite(float(text)):
-        return ThresholdRule("fixed", float(text))
-    raise refusal(
-        "--threshold",
-        f"{quoted(given)} is not a threshold",
-        "Give a number, a percentile such as p99, or best-f1",
+    baseline: Period | Iterable[Period] | None = option(
+        None, "A period of normal operation, in place of the ground truth's.", "START/END", repeats="values"
     )
-
-
-def threshold_rules(given: Thresholds | None) -> dict[str | None, ThresholdRule]:
-    """By signal. The rule under None is for all the others."""
-    pairs: list[tuple[str, str | float]]
-    if isinstance(given, Mapping):
-        pairs = list(given.items())
-    else:
-        texts = given if isinstance(given, list | tuple) else [] if given is None else [given]
-        pairs = [(signal, rule) for signal, _, rule in (str(text).rpartition("=") for text in texts)]
-    found = {normal_value(signal) or None: threshold_rule(rule) for signal, rule in pairs}
-    if len(found) < len(pairs):
-        raise refusal("--threshold", "a signal is given two", "Give one for all, or SIGNAL=RULE for each")
-    return found
-
-
-def prevalences(given: float | Iterable[float]) -> tuple[float, ...]:
-    shares = tuple(given) if isinstance(given, Iterable) else (given,)
-    for share in shares:
-        if not 0 < share < 1:
-            raise refusal("--prevalence", f"{share} is not between 0 and 1", "Write 5% as 0.05")
-    return shares
-
-
-def vus_buffer(wanted: bool, buffer: int | None) -> int | None:
-    """Naming a buffer asks for the volumes too."""
-    if buffer is not None and buffer not in range(MAX_BUFFER + 1):
-        raise refusal("--vus-buffer", f"{buffer!r} is not allowed", f"Give 0 to {MAX_BUFFER} windows")
-    return 100 if wanted and buffer is None else buffer
-
-
-def baselines(given: Period | Iterable[Period] | None, rules: TimeRules) -> tuple[Baseline, ...]:
-    is_pair = (
-        isinstance(given, tuple | list)
-        and len(given) == 2
-        and not isinstance(given[0], tuple | list)
-        and "/" not in str(given[0])
+    from_: Time | None = option(None, "Start of the evaluated time. Alarm lists need it.", "TIME")
+    to: Time | None = option(None, "End of the evaluated time. Alarm lists need it.", "TIME")
+    inventory: Tabular | None = option(None, "A table of the series that alarm lists watched.", "FILE")
+    vus: bool = option(False, "Give VUS-ROC and VUS-PR.")
+    vus_buffer: int | None = option(
+        None, "Their largest buffer. Default: 100.", "WINDOWS", allowed=range(10_001)
     )
-    periods: list[object] = (
-        [] if given is None else [given] if isinstance(given, str) or is_pair else list(given)
+    pool: bool = option(False, "Also give figures with all signals pooled.")
+    separate_timelines: bool = option(False, "The series are independent recordings.")
+    columns: Mapping[str, str | Sequence[str]] | None = option(
+        None,
+        "Read an output's column under another name: score=value, node=host.",
+        "NAME=COLUMN",
+        "--column",
+        "grouped pairs",
     )
-    return tuple(_baseline(period, rules) for period in periods)
-
-
-def _baseline(period: object, rules: TimeRules) -> Baseline:
-    parts = [str(part) for part in period] if isinstance(period, tuple | list) else str(period).split("/")
-    # Dates may hold slashes of their own, the same number on each side.
-    halves = ("/".join(parts[: len(parts) // 2]), "/".join(parts[len(parts) // 2 :]))
-    if len(parts) % 2 == 0:
-        start, end = (instant("--baseline", half, rules) for half in halves)
-        if start is not None and end is not None and start < end:
-            return Baseline(start=to_datetime(start), end=to_datetime(end))
-    raise refusal(
-        "--baseline", f"{quoted(period)} is not a period", "Write START/END, with the end after the start"
+    truth_columns: Mapping[str, str] | None = option(
+        None,
+        "Read a ground-truth table's column under another name: start=Opened.",
+        "NAME=COLUMN",
+        "--truth-column",
+        "pairs",
     )
-
-
-def rules(given: str | Iterable[str]) -> tuple[Rule, ...]:
-    return tuple(map(_rule, [given] if isinstance(given, str) else given))
-
-
-def _rule(text: str) -> Rule:
-    if (plain := text.strip().lower()) in ("better", "not-worse"):
-        return "better" if plain == "better" else "not-worse"
-    bound = re.fullmatch(rf"(?:(.+)\.)?([\w-]+) *([<>]=?) *({_NUMBER})", text.strip())
-    if not bound or normal(bound[2]) not in FIGURES:
-        remedy = (
-            "Use better, not-worse, or a bound such as 'recall>=0.8' (in quotes) on "
-            f"{listing(FIGURES, 20, 'or')}"
-        )
-        raise refusal("--require", f"{quoted(text)} is not a rule", remedy)
-    figure, limit = normal(bound[2]), float(bound[4])
-    if figure not in ("false_alarms_per_day", "median_latency_seconds") and not 0 <= limit <= 1:
-        raise refusal(
-            "--require", f"{figure} lies between 0 and 1, so {quoted(text)} tests nothing", "Write 80% as 0.8"
-        )
-    return Bound(text.strip(), bound[1], figure, bound[3], limit)
-
-
-def reading(
-    *,
-    timezone: str | None,
-    date_order: str | None,
-    columns: Columns | None = None,
-    truth_columns: Mapping[str, str] | None = None,
-    dimensions: str | Iterable[str] = (),
-    ignore_dimensions: str | Iterable[str] = (),
-    mapping: Mapping[str, str] | None = None,
-    tags: str | Iterable[str] = (),
-    close_at: Time | None = None,
-    watched: tuple[int | None, int | None] = (None, None),
-) -> Reading:
-    times = time_rules(timezone, date_order)
-    return Reading(
-        times=times,
-        columns=_renaming("--column", columns),
-        truth_columns={new: old for new, (old,) in _renaming("--truth-column", truth_columns).items()},
-        dimensions=_names(dimensions, normal),
-        ignored_dimensions=_names(ignore_dimensions, normal),
-        close_at=instant("--close-at", close_at, times),
-        watched=watched,
-        mapping={normal_value(old): normal_value(new) for old, new in (mapping or {}).items()},
-        tags=_names(tags, lambda tag: normal_value(tag).casefold()),
+    dimensions: Texts = option((), "Take this column as a dimension.", "COLUMN", "--dimension", "values")
+    ignore_dimensions: Texts = option(
+        (), "Drop this dimension from the ground truth.", "NAME", "--ignore-dimension", "values"
     )
+    mapping: Mapping[str, str] | None = option(
+        None, "Rename a signal or dimension of the ground truth: node=host.", "OLD=NEW", "--map", "pairs"
+    )
+    tags: Texts = option((), "Only Grafana annotations with this tag are events.", "TAG", "--tag", "values")
+    time_marks: Literal["start", "end"] = option(
+        "start", "Which edge of its window a row's time is. Default: start."
+    )
+    timezone: Zone | None = option(None, "The zone of times that have none. Default: UTC.", "ZONE")
+    date_order: Literal["dmy", "mdy", "ymd"] | None = option(None, "For dates such as 01/02/2026.")
+    close_at: Time | None = option(None, "The end of events and alarms that have none.", "TIME")
+    fill_missing: bool = option(False, "Give each output the windows of the others, as no decision.")
+    require: Texts = option(
+        (),
+        "Exit 1 unless it holds: a bound such as 'recall>=0.8', or in compare better or not-worse.",
+        "RULE",
+        repeats="values",
+    )
+    record: bool = option(False, "Keep the figures in the history, for `history trend`.")
 
 
-def _names(given: str | Iterable[str], spelt: Callable[[str], str]) -> frozenset[str]:
-    return frozenset(map(spelt, [given] if isinstance(given, str) else given))
+@dataclass(frozen=True)
+class ScoreOptions(EvaluationOptions):
+    output: Outputs
+    truth: Truth | None = None
 
 
-def _renaming(option: str, given: Columns | None) -> dict[str, tuple[str, ...]]:
-    renamed = {
-        normal(new): tuple(map(normal, old if isinstance(old, list | tuple) else [old]))
-        for new, old in (given or {}).items()
-    }
-    if len(set().union(*renamed.values())) < sum(len(set(olds)) for olds in renamed.values()):
-        raise refusal(option, "one column is given two names", "Give each column one")
-    return renamed
+@dataclass(frozen=True)
+class CompareOptions(EvaluationOptions):
+    before: Output
+    after: Output
+    truth: Truth | None = None
+
+
+@dataclass(frozen=True)
+class BenchOptions(SharedOptions):
+    datasets: Place | Sequence[Place]
+    detectors: Any = option(
+        (),
+        "Such as zscore, 'cusum(memory=3)', module:Class or 'command:./run.sh'.",
+        "DETECTOR",
+        "--detector",
+        "values",
+    )
+    _: KW_ONLY
+    protocol: Literal["episodes", "chronological"] = option(
+        "episodes", "The draft's (the default), or a 70/30 split in time with a calibrated likelihood."
+    )
+    preset: Literal["paper"] | None = option(None, "Chronological: the paper's cold start, cap and scorer.")
+    signals: Texts = option((), "Only this signal.", "NAME", "--signal", "values")
+    neighbours: bool | Duration | Iterable[Duration] = option(
+        True,
+        "Run again at this window, or 'none'. Default: the data set's other sizes.",
+        "DURATION",
+        "--neighbour",
+        "values",
+    )
+    fit_per: Literal["signal", "series"] | None = option(
+        None, "Default: one detector for a signal, or for each separate recording."
+    )
+    tune: bool = option(False, "Try a few settings of each built-in detector, chosen on other folds.")
+    threshold: str | float | None = option(None, "A number, a percentile, or best-f1. Default: p99.", "RULE")
+    seed: int = option(0, "Default: 0.", allowed=range(2**31 + 1))
+    seeds: int = option(1, "Chronological: fit N times, to show the spread.", "N", allowed=range(1, 101))
+    workers: int | None = option(None, "Local processes. Default: one a core.", "N", allowed=range(1, 10_001))
+    scheduler: str | None = option(None, "Run the cells on this Dask cluster.", "ADDRESS")
+    time_limit: Duration = option("1h", "For each cell. Default: 1h.", "DURATION")
+    cache: str | os.PathLike[str] | bool | None = option(
+        True, "For finished cells. Default: in your user's cache folder.", "DIR"
+    )
+    progress: bool = False

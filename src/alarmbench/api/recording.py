@@ -7,7 +7,7 @@ from alarmbench.history.measurements import Measurement, SignalFigures
 from alarmbench.history.store import is_store, now, transaction
 from alarmbench.model.errors import refusal
 from alarmbench.model.time import iso
-from alarmbench.scoring.score_report import ScoreReport
+from alarmbench.results.report import ScoreReport
 
 
 def store_to_record_in(truth: Truth | None) -> Path:

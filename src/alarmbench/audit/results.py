@@ -7,8 +7,8 @@ from pydantic import Field
 
 from alarmbench.model.arrays import Floats, Ints
 from alarmbench.model.truth import Dataset
-from alarmbench.scoring.result_base import Result
-from alarmbench.scoring.results import Finding
+from alarmbench.results.base import Result
+from alarmbench.results.findings import Finding
 
 
 class Case(Result):

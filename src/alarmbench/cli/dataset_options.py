@@ -4,14 +4,9 @@ from pathlib import Path
 
 import click
 
-from alarmbench.cli.label_options import (
-    close_option,
-    ignore_option,
-    map_option,
-    tag_option,
-    truth_column_option,
-)
-from alarmbench.cli.shell import all_of, json_option, time_options
+from alarmbench.api.options import EvaluationOptions
+from alarmbench.cli.generated_options import options_of, time_options
+from alarmbench.cli.shell import all_of, json_option
 
 new_folder = click.option(
     "--out",
@@ -47,11 +42,7 @@ description_options = all_of(
         metavar="FILE",
         help="A table of name, depends_on and instrumentation.",
     ),
-    truth_column_option,
-    ignore_option,
-    map_option,
-    tag_option,
-    close_option,
+    options_of(EvaluationOptions, "truth_columns", "ignore_dimensions", "mapping", "tags", "close_at"),
     time_options,
     json_option,
 )

@@ -6,13 +6,31 @@ from typing import Any
 import click
 
 import alarmbench
-from alarmbench.cli.evaluation_options import evaluation_options
-from alarmbench.cli.shell import show
+from alarmbench.api.options import CompareOptions, ScoreOptions
+from alarmbench.cli.generated_options import options_of, typed
+from alarmbench.cli.shell import all_of, output_options, show
+
+_evaluation_options = all_of(
+    click.option(
+        "--truth",
+        multiple=True,
+        metavar="FILE",
+        help="A label file, a history or a data set. Repeatable. Default: the output's label column.",
+    ),
+    output_options,
+    click.option(
+        "--junit",
+        type=click.Path(dir_okay=False, path_type=Path),
+        metavar="FILE",
+        help="Write the --require rules as JUnit XML.",
+    ),
+)
 
 
 @click.command()
 @click.argument("outputs", nargs=-1, required=True, metavar="OUTPUT...")
-@evaluation_options
+@_evaluation_options
+@options_of(ScoreOptions)
 def score(
     outputs: tuple[str, ...], out: Path | None, junit: Path | None, as_json: bool, **options: Any
 ) -> None:
@@ -23,13 +41,14 @@ def score(
     Write NAME=FILE to name its detector, and NAME=SIGNAL:FILE,SIGNAL:FILE if it has a file for each
     signal. Three or more detectors are ranked.
     """
-    _deliver(alarmbench.score(outputs, **options), out, junit, as_json=as_json)
+    _deliver(alarmbench.score(outputs, **typed(options)), out, junit, as_json=as_json)
 
 
 @click.command()
 @click.argument("before")
 @click.argument("after")
-@evaluation_options
+@_evaluation_options
+@options_of(CompareOptions)
 def compare(
     before: str, after: str, out: Path | None, junit: Path | None, as_json: bool, **options: Any
 ) -> None:
@@ -38,7 +57,7 @@ def compare(
     Both are outputs as `score` takes them, and are scored on one evaluated set. The verdict is
     better, worse, mixed or inconclusive.
     """
-    _deliver(alarmbench.compare(before, after, **options), out, junit, as_json=as_json)
+    _deliver(alarmbench.compare(before, after, **typed(options)), out, junit, as_json=as_json)
 
 
 def _deliver(report: "alarmbench.Report", out: Path | None, junit: Path | None, *, as_json: bool) -> None:

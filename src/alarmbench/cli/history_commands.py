@@ -6,15 +6,9 @@ from typing import Any
 
 import click
 
-from alarmbench.cli.label_options import (
-    close_option,
-    dimension_option,
-    ignore_option,
-    map_option,
-    tag_option,
-    truth_column_option,
-)
-from alarmbench.cli.shell import json_option, show, time_options, warn
+from alarmbench.api.options import EvaluationOptions
+from alarmbench.cli.generated_options import options_of, time_options
+from alarmbench.cli.shell import json_option, show, warn
 
 _store = click.argument("store", type=click.Path(dir_okay=False, path_type=Path))
 _as_of = click.option(
@@ -30,10 +24,7 @@ def history() -> None:
 @history.command()
 @_store
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
-@truth_column_option
-@dimension_option
-@tag_option
-@close_option
+@options_of(EvaluationOptions, "truth_columns", "dimensions", "tags", "close_at")
 @time_options
 @click.option(
     "--again", is_flag=True, help="Restore what a file says, although it was revised or discarded since."
@@ -45,7 +36,7 @@ def add(store: Path, files: tuple[Path, ...], again: bool, as_json: bool, **read
     Each of FILES holds NMOP relevant states, Antagonist's lists, Grafana annotations, Chaos Mesh objects, or
     ground truth as `score` takes it. All are added, or none.
     """
-    from alarmbench.api import options
+    from alarmbench.api import parsing
     from alarmbench.formats.labels.files import open_labels, read_annotations
     from alarmbench.history import changes
     from alarmbench.history.store import is_store, transaction
@@ -53,7 +44,7 @@ def add(store: Path, files: tuple[Path, ...], again: bool, as_json: bool, **read
 
     if other := next(filter(is_store, files), None):
         raise click.BadParameter(f"{other} is a history; export it, and add that", param_hint="FILES")
-    annotations = read_annotations(list(map(open_labels, files)), options.reading(**reading))
+    annotations = read_annotations(list(map(open_labels, files)), parsing.reading(**reading))
     with transaction(store, create=True) as opened:
         change = changes.add(opened, annotations, again=again)
     warn(change.warnings)
@@ -82,13 +73,13 @@ def discard(store: Path, ids: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def list_(store: Path, as_of: str | None, as_json: bool, **times: Any) -> None:
     """List the events, and the discarded and unreviewed annotations. --json adds every revision."""
-    from alarmbench.api import options
+    from alarmbench.api import parsing
     from alarmbench.history.listing import listing_of
     from alarmbench.history.store import transaction
     from alarmbench.report.terminal.history import listing_summary
 
     with transaction(store) as opened:
-        listing = listing_of(opened.entries(options.instant("--as-of", as_of, options.time_rules(**times))))
+        listing = listing_of(opened.entries(parsing.instant("--as-of", as_of, parsing.time_rules(**times))))
     show(listing_summary(listing), lambda: listing.model_dump(mode="json"), None, as_json=as_json)
 
 
@@ -101,26 +92,24 @@ def list_(store: Path, as_of: str | None, as_json: bool, **times: Any) -> None:
     help="Write it here: .json or .yaml.",
 )
 @_as_of
-@map_option
-@ignore_option
-@close_option
+@options_of(EvaluationOptions, "mapping", "ignore_dimensions", "close_at")
 @time_options
 @json_option
 def export(store: Path, out: Path | None, as_of: str | None, as_json: bool, **given: Any) -> None:
     """Give the validated events as ground truth: YAML, or JSON with --json."""
     import yaml
 
-    from alarmbench.api import options
+    from alarmbench.api import parsing
     from alarmbench.atomic import write_files
     from alarmbench.history.export import exported
     from alarmbench.history.store import transaction
 
     if out and (out.suffix.lower() not in (".json", ".yaml", ".yml") or out.resolve() == store.resolve()):
         raise click.BadParameter("must end in .json or .yaml, and not be the history", param_hint="--out")
-    reading = options.reading(**given)
+    reading = parsing.reading(**given)
     with transaction(store) as opened:
         document, warnings = exported(
-            store, opened.entries(options.instant("--as-of", as_of, reading.times)), reading
+            store, opened.entries(parsing.instant("--as-of", as_of, reading.times)), reading
         )
 
     def text(*, is_json: bool) -> str:

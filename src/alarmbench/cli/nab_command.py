@@ -28,13 +28,14 @@ def nab(results_dir: Path, labels: Path, threshold: float | None, out: Path | No
     """
     from alarmbench.formats.nab import read_nab_results
     from alarmbench.formats.reading import Reading
+    from alarmbench.judging.nab import judge_nab
     from alarmbench.report import files
     from alarmbench.report.terminal.nab import nab_summary
-    from alarmbench.scoring.nab import score_nab
+    from alarmbench.scoring.nab import measure_nab
 
     if threshold is not None and not math.isfinite(threshold):
         raise click.BadParameter("must be finite", param_hint="--threshold")
-    report = score_nab(read_nab_results(results_dir, labels, Reading()), threshold)
+    report = judge_nab(measure_nab(read_nab_results(results_dir, labels, Reading()), threshold))
     if out:
         from alarmbench.report.pages import nab_pages
 

@@ -2,10 +2,12 @@
 
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import click
 
-from alarmbench.cli.shell import json_option, progress_bar, show, time_options, warn
+from alarmbench.cli.generated_options import time_options
+from alarmbench.cli.shell import json_option, progress_bar, show, warn
 
 
 @click.command()
@@ -39,7 +41,7 @@ def replay(
     step: str | None,
     time_limit: str,
     timezone: str | None,
-    date_order: str | None,
+    date_order: Any,
     as_json: bool,
 ) -> None:
     """Run a Prometheus rule file over stored history.
@@ -47,13 +49,13 @@ def replay(
     It only reads from the server, and writes detector output for `score` and `compare`. Credentials come
     from PROMETHEUS_TOKEN, or from PROMETHEUS_USERNAME and PROMETHEUS_PASSWORD.
     """
-    from alarmbench.api import options
+    from alarmbench.api import parsing
     from alarmbench.formats.durations import parse_duration
     from alarmbench.formats.prometheus.server import Server
     from alarmbench.replay.runner import replay_rules
     from alarmbench.report.terminal.replay import replay_summary
 
-    span = options.whole_span(from_, to, options.time_rules(timezone, date_order))
+    span: Any = parsing.span(from_, to, parsing.time_rules(timezone, date_order))
     with (
         closing(Server(prometheus, parse_duration("--time-limit", time_limit))) as server,
         progress_bar("Replaying") as advance,
@@ -63,7 +65,7 @@ def replay(
             server,
             span,
             out,
-            step=options.duration("--step", step),
+            step=parsing.duration("--step", step),
             chosen=chosen,
             combine=combine,
             progress=advance,

@@ -52,14 +52,6 @@ def all_of(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
     return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
 
 
-def time_options(command: _Command) -> _Command:
-    zone = click.option("--timezone", metavar="ZONE", help="The zone of times that have none. Default: UTC.")
-    order = click.option(
-        "--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 01/02/2026."
-    )
-    return zone(order(command))
-
-
 def output_options(command: _Command) -> _Command:
     out_option = click.option(
         "--out",

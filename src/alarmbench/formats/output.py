@@ -139,7 +139,7 @@ def _alarms(name: str, table: Table, keys: SeriesKeys, reading: Reading) -> Dete
         for column in sorted(texts)
         if cells.is_text(table, column) and not cells.is_free_text(table, column)
     }
-    return replace(output, end=end, source=replace(output.source, ignored_values=values))
+    return replace(output, is_alarms=True, end=end, source=replace(output.source, ignored_values=values))
 
 
 def _output(

@@ -1,6 +1,6 @@
 """Detector output: one table of windows or of alarms, in the order of its file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from alarmbench.model.arrays import Bools, Floats, Ints
 from alarmbench.model.source import Source
@@ -28,13 +28,28 @@ class Series:
         return Series(self.signal, tuple(pair for pair in self.dimensions if pair[0] in keys))
 
 
-@dataclass(frozen=True)
-class DetectorOutput:
+@dataclass(frozen=True, kw_only=True)
+class OutputHeader:
+    """All that is known of an output but its rows."""
+
     name: str
     source: Source
     dimensions: tuple[str, ...]
     has_signals: bool
     series: tuple[Series, ...]  # sorted
+    is_alarms: bool = False
+    parts: tuple[tuple[int, Source], ...] = ()  # each file's first row, if it was joined from several
+    keeps_flags: bool = False  # they decide even under --threshold
+    merged_over: tuple[str, ...] = ()  # dimensions given up to match a coarser output
+    tells_repeats_apart: str | None = None  # an ignored column that would
+
+    @property
+    def sources(self) -> list[Source]:
+        return [source for _, source in self.parts] or [self.source]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DetectorOutput(OutputHeader):
     series_of_row: Ints
     time: Ints  # a window's time, or an alarm's start
     end: Ints | None = None  # alarms only
@@ -44,23 +59,15 @@ class DetectorOutput:
     decided_at: Ints | None = None
     label: Bools | None = None
     lines: Ints | None = None  # of each row in its file; None where rows simply count from 1
-    parts: tuple[tuple[int, Source], ...] = ()  # each file's first row, if it was joined from several
-    keeps_flags: bool = False  # they decide even under --threshold
-    merged_over: tuple[str, ...] = ()  # dimensions given up to match a coarser output
-    tells_repeats_apart: str | None = None  # an ignored column that would
 
     @property
-    def is_alarms(self) -> bool:
-        return self.end is not None
+    def header(self) -> OutputHeader:
+        return OutputHeader(**{field.name: getattr(self, field.name) for field in fields(OutputHeader)})
 
     @property
     def samples_states(self) -> bool:
         """Whether each row is the state at its window's start, as in a replay."""
         return self.decided_at is not None and bool((self.decided_at == self.time).all())
-
-    @property
-    def sources(self) -> list[Source]:
-        return [source for _, source in self.parts] or [self.source]
 
     def source_of(self, row: int) -> Source:
         return next((source for first, source in reversed(self.parts) if first <= row), self.source)

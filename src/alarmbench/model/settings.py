@@ -15,6 +15,7 @@ class ThresholdRule:
 
 
 DEFAULT_THRESHOLD = ThresholdRule("percentile", 99)
+NEIGHBOUR_FACTORS = (2, 4)  # the longer windows at which the figures are given again
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Settings:
     separate_timelines: bool = False
     fill_missing: bool = False
     declarations: Mapping[str, str] = field(default_factory=dict)
+    rules: tuple[Rule, ...] = ()
 
     def threshold_on(self, signal: str) -> ThresholdRule | None:
         return self.thresholds.get(signal, self.threshold)

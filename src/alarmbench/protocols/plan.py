@@ -5,17 +5,22 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from alarmbench.datasets.bundle import Bundle
-from alarmbench.detectors.catalog import RANDOM, REFERENCES, SUPERVISED
+from alarmbench.detectors.catalog import REFERENCES, SUPERVISED
 from alarmbench.detectors.spec import Spec
 from alarmbench.model.dataset import size_of
 from alarmbench.model.errors import refusal
 from alarmbench.model.output import DetectorOutput
 from alarmbench.model.settings import Settings
+from alarmbench.model.source import Clock, Source
 from alarmbench.model.truth import GroundTruth
 from alarmbench.model.words import listing, quoted
 from alarmbench.protocols.cache import versions
-from alarmbench.scoring.bench_results import Bench, DetectorRecord
-from alarmbench.scoring.engine import Evaluation
+from alarmbench.protocols.cells import Outcome
+from alarmbench.results.bench import BenchSetup, CellRecord, DetectorRecord
+from alarmbench.results.curves import SeriesTrace
+from alarmbench.results.measurement import Measurement
+from alarmbench.results.runs import ProtocolRun
+from alarmbench.scoring.preparation import Inputs
 
 FitPer = Literal["signal", "series"]
 
@@ -34,18 +39,6 @@ class Plan:
     @property
     def candidates(self) -> list[str]:
         return [spec.name for spec in self.specs if _role(spec) == "candidate"]
-
-    @property
-    def yardsticks(self) -> frozenset[str]:
-        return frozenset(spec.name for spec in self.specs).difference(self.candidates)
-
-    @property
-    def rivals(self) -> list[str]:
-        """The candidates, and chance."""
-        return [*self.candidates, *(spec.name for spec in self.specs if spec.use == RANDOM)]
-
-    def role_of(self, name: str) -> str:
-        return next(_role(spec) for spec in self.specs if spec.name == name)
 
     @property
     def all_seeds(self) -> list[int]:
@@ -73,7 +66,9 @@ class Plan:
         size = bundle.manifest.primary_size
         return replace(self.settings, window=self.settings.window or (size_of(size) if size else None))
 
-    def record(self, bundle: Bundle, **results: Any) -> Bench:
+    def setup(
+        self, bundle: Bundle, protocol: Literal["episodes", "chronological"], cells: list[CellRecord]
+    ) -> BenchSetup:
         detectors = {
             spec.name: DetectorRecord(
                 use=spec.use,
@@ -86,16 +81,38 @@ class Plan:
             for spec in self.specs
         }
         team = bundle.manifest.collected_by
-        return Bench(seed=self.seed, versions=versions(), collected_by=team, detectors=detectors, **results)
+        return BenchSetup(
+            protocol=protocol,
+            cells=cells,
+            seed=self.seed,
+            versions=versions(),
+            collected_by=team,
+            detectors=detectors,
+        )
 
 
 @dataclass(frozen=True)
 class Benchmarked:
-    evaluation: Evaluation
+    measurement: Measurement
+    run: ProtocolRun
     outputs: list[DetectorOutput]
     absent: frozenset[tuple[str, str]] = frozenset()  # the detectors and signals that have no scores
     truth: GroundTruth | None = None  # where the outputs are judged by only a part of the data set's
+    traces: Sequence[SeriesTrace] = ()
 
 
 def _role(spec: Spec) -> str:
     return "supervised" if spec.use == SUPERVISED else "reference" if spec.use in REFERENCES else "candidate"
+
+
+def inputs_of(bundle: Bundle, outputs: Sequence[DetectorOutput], truth: GroundTruth | None = None) -> Inputs:
+    source = Source(str(bundle.folder), clock=Clock(zoned=True))
+    return Inputs(outputs, truth or bundle.truth, source, manifest=bundle.manifest)
+
+
+def cost_of(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """Sum up the outcomes of one cell as fields of its record."""
+    causal = {outcome.is_causal for outcome in outcomes} - {None}
+    seconds = {step: sum(outcome.seconds[step] for outcome in outcomes) for step in ("fit", "score")}
+    rounded = {f"{step}_seconds": round(total, 4) for step, total in seconds.items()}
+    return {**rounded, "causal": all(causal) if causal else None}

@@ -10,8 +10,8 @@ from alarmbench.audit.results import Plot
 from alarmbench.model.arrays import Floats, Ints
 from alarmbench.model.time import iso
 from alarmbench.model.words import clip
-from alarmbench.scoring.curves import Curves, Scale, SeriesTrace
-from alarmbench.scoring.results import SignalResult
+from alarmbench.results.curves import Curves, Scale, SeriesTrace
+from alarmbench.results.signals import SignalResult
 
 Figure = dict[str, Any]
 
@@ -168,11 +168,7 @@ def timeline(curves: Curves, result: SignalResult) -> Figure:
         traces,
         _axis("time (UTC)", type="date", range=ends, showgrid=False, anchor="y3"),
         {"range": [0, 1], "visible": False, "fixedrange": True, "domain": [0.26, 1] if scale else [0.8, 1]},
-        yaxis2=score_axis
-        | {
-            "overlaying": "y",
-            "showgrid": False,
-        },
+        yaxis2=score_axis | {"overlaying": "y", "showgrid": False},
         yaxis3=_axis(
             "",
             type="category",

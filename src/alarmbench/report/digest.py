@@ -3,10 +3,11 @@
 from collections import Counter
 from typing import NamedTuple
 
-from alarmbench.model.words import duration, listing, plural
-from alarmbench.scoring.findings.catalog import gravity
-from alarmbench.scoring.results import Finding
-from alarmbench.scoring.score_report import ScoreReport
+from alarmbench.model.words import amount, duration, listing, plural
+from alarmbench.results.comparisons import Comparison, SignalRanking
+from alarmbench.results.figures import FIGURES
+from alarmbench.results.findings import Finding, gravity
+from alarmbench.results.report import ScoreReport
 
 
 class Remark(NamedTuple):
@@ -50,3 +51,25 @@ def conformance_tally(report: ScoreReport) -> str:
         f"{counts[status]} {status}" for status in ("met", "declared", "unmet", "unknown") if counts[status]
     ]
     return f"Of the draft's MUST requirements that apply: {', '.join(parts)}."
+
+
+def changes(comparison: Comparison) -> str:
+    """What an operator would notice."""
+    parts = [
+        f"Events gained: {listing(comparison.events_gained) or 'none'}.",
+        f"Events lost: {listing(comparison.events_lost) or 'none'}.",
+    ]
+    if (shift := comparison.median_latency_seconds) is not None:
+        change = f"{duration(abs(shift))} {'later' if shift > 0 else 'sooner'}" if shift else "unchanged"
+        parts.append(f"Median latency, on events that both detect: {change}.")
+    per_day = comparison.false_alarms_per_day
+    change = f"{amount(abs(per_day))} {'more' if per_day > 0 else 'fewer'}" if per_day else "unchanged"
+    return " ".join([*parts, f"False alarms a day: {change}."])
+
+
+def ranking_line(signal: str, ranking: SignalRanking) -> str:
+    leader, *others = ranking.standings
+    level = [one.detector for one in others if one.detector not in leader.beats]
+    lead = f"by a real gap over {listing(leader.beats)}" if leader.beats else "by no real gap"
+    rest = f", but not over {listing(level)}" if leader.beats and level else ""
+    return f"On {signal}, {leader.detector} leads in {FIGURES[ranking.figure].label} {lead}{rest}."

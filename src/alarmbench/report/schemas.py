@@ -9,9 +9,8 @@ from alarmbench.audit.check import Check
 from alarmbench.audit.results import Audit
 from alarmbench.model.dataset import Manifest
 from alarmbench.model.truth import GroundTruth
-from alarmbench.scoring.comparison.transfer import StudyReport
-from alarmbench.scoring.nab import NabReport
-from alarmbench.scoring.score_report import ScoreReport
+from alarmbench.results.nab import NabReport
+from alarmbench.results.report import ScoreReport, StudyReport
 
 
 def schemas() -> dict[str, str]:

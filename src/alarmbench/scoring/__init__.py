@@ -1,4 +1,4 @@
-"""The one scoring engine. `engine.evaluate` runs these stages and returns plain `results`:
+"""The one scoring engine. `engine.measure` runs these stages, and hands numbers to judging:
 
-windows -> labels -> figures -> findings, conformance, conclusion
+windows -> labels -> figures -> diagnostics
 """

@@ -1,11 +1,12 @@
-"""What the page draws, thinned to a fixed size. Thinning keeps extremes, so no spike is lost."""
+"""Thins a signal's windows for the page. Thinning keeps extremes, so no spike is lost."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from alarmbench.model.arrays import Bools, Floats, Ints
-from alarmbench.scoring.figures.signal import Scored
+from alarmbench.results.curves import Curves, Histogram, Scale, Strip, Sweep
+from alarmbench.scoring.figures.signal import ScoredSignal
 from alarmbench.scoring.figures.thresholds import finite
 
 MOST_PANELS = 24  # pairs of a detector and a signal
@@ -14,100 +15,12 @@ _BINS = 50
 _HEAVY_TAIL = 30  # times the spread of the bulk of the scores
 
 
-@dataclass(frozen=True)
-class Scale:
-    """Linear, or logarithmic beyond `unit` where a few huge scores would flatten the rest."""
-
-    low: float
-    high: float
-    unit: float | None
-
-    @property
-    def ends(self) -> list[float]:
-        return list(map(float, self.position(np.array([self.low, self.high]))))
-
-    def position(self, scores: Floats) -> Floats:
-        """Infinite scores are drawn at the ends."""
-        bounded = scores.clip(self.low, self.high)
-        return bounded if self.unit is None else np.arcsinh(bounded / self.unit)
-
-
-@dataclass(frozen=True)
-class Strip:
-    """Equal buckets of time over all series. The counts are of windows."""
-
-    start: int
-    step: int
-    events: Ints
-    baseline: Ints
-    true_flags: Ints
-    false_flags: Ints
-    missed: Ints
-    highest_anomalous: Floats | None = None
-    highest_other: Floats | None = None
-    lowest: Floats | None = None
-
-
-@dataclass(frozen=True)
-class Sweep:
-    """The figures when scores greater than each threshold are flagged, from nothing to everything."""
-
-    thresholds: Floats
-    false_positive_rate: Floats
-    recall: Floats
-    precision: Floats
-    f1: Floats
-
-
-@dataclass(frozen=True)
-class Histogram:
-    """The share of each class's finite scores in each bin. The edges are positions on the scale."""
-
-    edges: Floats
-    anomalous: Floats
-    normal: Floats
-
-
-@dataclass(frozen=True)
-class Curves:
-    strip: Strip
-    scale: Scale | None = None
-    histogram: Histogram | None = None
-    sweep: Sweep | None = None
-
-
-@dataclass(frozen=True)
-class DetectorTrace:
-    """The highest error and likelihood in each bucket, and the buckets that hold flags."""
-
-    error: Floats
-    likelihood: Floats
-    threshold: float
-    true_flags: Ints
-    false_flags: Ints
-
-
-@dataclass(frozen=True)
-class SeriesTrace:
-    """One series of the chronological protocol, in buckets of rows."""
-
-    subgroup: str
-    name: str
-    feature: str
-    time: Ints
-    split: int  # the first bucket of the test split
-    lowest: Floats
-    highest: Floats
-    anomalous: Ints
-    detectors: dict[str, DetectorTrace]
-
-
-def curves_of(scored: Scored) -> Curves:
+def curves_of(scored: ScoredSignal) -> Curves:
     scores = scored.track.score
     if scores is None or scored.evidence.scores is None or not (is_finite := np.isfinite(scores)).any():
         return Curves(_strip(scored, None))
     positives, negatives = scored.evidence.scores.whole
-    scale = _scale(scores if is_finite.all() else scores[is_finite], scored.result.threshold)
+    scale = _scale(scores if is_finite.all() else scores[is_finite], scored.figures.threshold)
     sweep = _sweep(positives, negatives) if len(positives) and len(negatives) else None
     return Curves(
         _strip(scored, scores), scale, _histogram(scale, finite(positives), finite(negatives)), sweep
@@ -126,7 +39,7 @@ def _scale(scores: Floats, threshold: float | None) -> Scale:
     return Scale(low, high, max(bulk, largest / 1e12) if largest / _HEAVY_TAIL > bulk else None)
 
 
-def _strip(scored: Scored, scores: Floats | None) -> Strip:
+def _strip(scored: ScoredSignal, scores: Floats | None) -> Strip:
     labeled, line, flags = scored.labeled, scored.labeled.timeline, scored.decision.flags
     shown = labeled.in_range
     start, last = (

@@ -1,8 +1,9 @@
 """Puts the outputs on one evaluated set, and describes it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -15,26 +16,16 @@ from alarmbench.model.source import Source
 from alarmbench.model.time import SECOND, iso
 from alarmbench.model.truth import Event, GroundTruth
 from alarmbench.model.words import listing, quoted
+from alarmbench.results.report import DatasetRecord, EvaluatedSet, EventRecord, SignalSet
 from alarmbench.scoring import spans
 from alarmbench.scoring.figures.sample import Sample
 from alarmbench.scoring.labels.blocks import Blocks, cut_blocks
 from alarmbench.scoring.labels.evaluated import Labeled, fingerprint, label, require_one_set
 from alarmbench.scoring.labels.events import Events, events_from_labels
-from alarmbench.scoring.results import DatasetRecord, EvaluatedSet, EventRecord, SignalSet
 from alarmbench.scoring.windows.alarms import tracks_from_alarms, watched_series
 from alarmbench.scoring.windows.alignment import Grain, Windows, at_window, rows_at_grain, with_missing_filled
 from alarmbench.scoring.windows.rows import Blemishes
 from alarmbench.scoring.windows.track import Track
-
-
-@dataclass(frozen=True)
-class Trial:
-    """What is known when the detectors were run here."""
-
-    references: frozenset[str] = frozenset()  # yardsticks, of which nothing is concluded
-    absent: frozenset[tuple[str, str]] = frozenset()  # detectors and signals whose rows only hold their place
-    left_out: frozenset[str] = frozenset()  # signals that were not run
-    established: Mapping[str, str] = field(default_factory=dict)  # conformance rows, each with its evidence
 
 
 @dataclass(frozen=True)
@@ -44,11 +35,11 @@ class Inputs:
     truth_source: Source | None  # None when the events are to come from a label column
     inventory: Sequence[Series] | None = None
     manifest: Manifest | None = None  # if the ground truth is a data set
-    trial: Trial = field(default_factory=Trial)
+    absent: frozenset[tuple[str, str]] = frozenset()  # detectors and signals whose rows only hold their place
 
 
 @dataclass(frozen=True)
-class Entry:
+class PreparedSignal:
     """One detector on one signal, ready to be scored."""
 
     track: Track
@@ -62,17 +53,12 @@ class Setup:
     settings: Settings
     events: Events
     blocks: Blocks
-    entries: dict[str, dict[str, Entry]]  # by detector, then signal
+    prepared: dict[str, dict[str, PreparedSignal]]  # by detector, then signal
 
     @cached_property
     def samples(self) -> list[Sample]:
-        """One for each signal. The detectors differ at most outside the evaluated set."""
-        return [entry.sample for entry in next(iter(self.entries.values())).values()]
-
-    @property
-    def signals(self) -> frozenset[str]:
-        """With those of the data set that were not run."""
-        return self.inputs.trial.left_out.union(*self.entries.values())
+        """There is one for each signal. The detectors differ at most outside the evaluated set."""
+        return [prepared.sample for prepared in next(iter(self.prepared.values())).values()]
 
     @cached_property
     def watched(self) -> tuple[Ints, Ints]:
@@ -96,9 +82,9 @@ class Setup:
         """The first baseline window of each signal that has one."""
         signals = (sample.labeled for sample in self.samples)
         return {
-            one.timeline.signal: int(one.timeline.time[one.baseline].min())
-            for one in signals
-            if one.baseline.any()
+            labeled.timeline.signal: int(labeled.timeline.time[labeled.baseline].min())
+            for labeled in signals
+            if labeled.baseline.any()
         }
 
     @cached_property
@@ -188,20 +174,16 @@ def set_up(inputs: Inputs, settings: Settings) -> Setup:
     windows = at_window(windows, settings.window, beside_alarms=len(windows) < len(outputs))
     if alarm_lists := [output for output in outputs if output.is_alarms]:
         watched = watched_series(outputs, truth, inputs.inventory)
-        grids = {track.timeline.signal: track.timeline for own in windows.values() for track, _ in own}
+        grids = {track.timeline.signal: track.timeline for track, _ in chain(*windows.values())}
         as_states = any(output.samples_states for output in outputs)
-        windows |= {
-            one.name: tracks_from_alarms(one, watched, settings, grids, as_states=as_states)
-            for one in alarm_lists
-        }
-    blemishes = {
-        (name, track.timeline.signal): flaws for name, own in windows.items() for track, flaws in own
-    }
+        for output in alarm_lists:
+            windows[output.name] = tracks_from_alarms(output, watched, settings, grids, as_states=as_states)
+    blemishes = {(name, track.timeline.signal): flaws for name in windows for track, flaws in windows[name]}
     tracks = {output.name: [track for track, _ in windows[output.name]] for output in outputs}
     if settings.fill_missing:
         tracks = with_missing_filled(tracks)
 
-    signals = sorted({track.timeline.signal for own in tracks.values() for track in own})
+    signals = sorted({track.timeline.signal for track in chain(*tracks.values())})
     if unknown := sorted(settings.thresholds.keys() - signals):
         cause = f"there is no signal {quoted(unknown[0])}"
         raise refusal("--threshold", cause, f"Choose among {listing(signals)}")
@@ -211,13 +193,15 @@ def set_up(inputs: Inputs, settings: Settings) -> Setup:
         inputs.manifest and inputs.manifest.has_separate_series
     )
     blocks = cut_blocks(sets[outputs[0].name], events, separate_timelines=are_separate)
-    samples = {one: Sample(one, blocks) for one in {one for signals in sets.values() for one in signals}}
-    entries: dict[str, dict[str, Entry]] = {name: {} for name in tracks}
-    for name, own in entries.items():
+    samples = {labeled: Sample(labeled, blocks) for labeled in set(chain(*sets.values()))}
+    prepared: dict[str, dict[str, PreparedSignal]] = {name: {} for name in tracks}
+    for name in tracks:
         for track, labeled in zip(tracks[name], sets[name], strict=True):
             signal = track.timeline.signal
-            own[signal] = Entry(track, blemishes.get((name, signal), Blemishes()), samples[labeled])
-    return Setup(inputs, settings, events, blocks, entries)
+            prepared[name][signal] = PreparedSignal(
+                track, blemishes.get((name, signal), Blemishes()), samples[labeled]
+            )
+    return Setup(inputs, settings, events, blocks, prepared)
 
 
 def _labelled_events(outputs: Sequence[DetectorOutput], windows: Windows) -> tuple[tuple[Event, ...], Ints]:

@@ -11,7 +11,7 @@ from alarmbench.metrics.numenta import PROFILES, numenta_ledger
 from alarmbench.model.arrays import Floats
 from alarmbench.protocols.chronological.likelihood import History, deviation_of, likelihood_of
 from alarmbench.protocols.chronological.splits import Split
-from alarmbench.scoring.subgroup_results import Scorer
+from alarmbench.results.subgroups import Scorer
 
 STANDARD = PROFILES["standard"]
 LONG_WINDOWS, SHORT_WINDOWS = range(70, 501, 10), range(3, 31)

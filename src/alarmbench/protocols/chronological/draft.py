@@ -1,6 +1,6 @@
 """The draft's figures on the test splits, from the engine that `score` uses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,11 +13,11 @@ from alarmbench.model.truth import Event, GroundTruth
 from alarmbench.protocols.chronological.measuring import Measured
 from alarmbench.protocols.chronological.splits import Recording
 from alarmbench.protocols.chronological.subgroups import Contest
-from alarmbench.protocols.plan import Plan
-from alarmbench.scoring.engine import Evaluation, evaluate
-from alarmbench.scoring.preparation import Inputs, Trial
-from alarmbench.scoring.results import DetectorResult, Variant
-from alarmbench.scoring.subgroup_results import DraftFigures
+from alarmbench.protocols.plan import Plan, inputs_of
+from alarmbench.results.measurement import DetectorMeasurement, Measurement
+from alarmbench.results.signals import Variant
+from alarmbench.results.subgroups import DraftFigures
+from alarmbench.scoring.engine import measure
 
 
 def outputs_of(contests: Sequence[Contest], plan: Plan) -> list[DetectorOutput]:
@@ -25,18 +25,18 @@ def outputs_of(contests: Sequence[Contest], plan: Plan) -> list[DetectorOutput]:
     return [
         _output(spec.name, contests, plan.seed)
         for spec in plan.specs
-        if all(spec.name in own.tested for own in contests)
+        if all(spec.name in contest.tested for contest in contests)
     ]
 
 
 def _output(name: str, contests: Sequence[Contest], seed: int) -> DetectorOutput:
     parts = [
-        (one.series, one.whole.time[one.test], likelihood[one.test], flags)
-        for own in contests
-        for one, likelihood, flags in zip(
-            own.subgroup.recordings,
-            own.tested[name][seed].likelihood,
-            own.tested[name][seed].flags,
+        (recording.series, recording.whole.time[recording.test], likelihood[recording.test], flags)
+        for contest in contests
+        for recording, likelihood, flags in zip(
+            contest.subgroup.recordings,
+            contest.tested[name][seed].likelihood,
+            contest.tested[name][seed].flags,
             strict=True,
         )
     ]
@@ -44,7 +44,7 @@ def _output(name: str, contests: Sequence[Contest], seed: int) -> DetectorOutput
     return DetectorOutput(
         name=name,
         source=Source(f"scores of {name}", unit="row", clock=Clock(zoned=True)),
-        dimensions=tuple(sorted({key for one in series for key, _ in one.dimensions})),
+        dimensions=tuple(sorted({key for member in series for key, _ in member.dimensions})),
         has_signals=True,
         series=series,
         series_of_row=np.repeat(np.arange(len(series)), list(map(len, time))),
@@ -58,9 +58,11 @@ def _output(name: str, contests: Sequence[Contest], seed: int) -> DetectorOutput
 def truth_of(whole: GroundTruth, recordings: Sequence[Recording]) -> GroundTruth:
     """The events that label a test row. One that began in the training split begins at the split."""
     splits: dict[int, int] = {}
-    for one in recordings:
-        for number in one.tested_events.tolist():
-            splits[number] = min(int(one.whole.time[one.cut]), splits.get(number, np.iinfo(np.int64).max))
+    for recording in recordings:
+        for number in recording.tested_events.tolist():
+            splits[number] = min(
+                int(recording.whole.time[recording.cut]), splits.get(number, np.iinfo(np.int64).max)
+            )
     events = tuple(_from(whole.events[number], split) for number, split in sorted(splits.items()))
     return whole.model_copy(update={"baseline": (), "events": events})
 
@@ -69,26 +71,17 @@ def _from(event: Event, split: int) -> Event:
     return event.model_copy(update={"start": min(max(event.start, to_datetime(split)), event.end)})
 
 
-def evaluation_of(
-    measured: Measured, contests: Sequence[Contest], plan: Plan, established: Mapping[str, str]
-) -> Evaluation:
+def measurement_of(measured: Measured, contests: Sequence[Contest], plan: Plan) -> Measurement:
     """Where the series' steps differ, the longest is the window."""
     bundle, settings = measured.bundle, measured.settings
-    recordings = [one for own in contests for one in own.subgroup.recordings]
-    window = settings.window or max(step_of(one.whole.time) for one in recordings)
-    left_out = frozenset(bundle.manifest.signals) - {one.series.signal for one in recordings}
-    inputs = Inputs(
-        outputs_of(contests, plan),
-        truth_of(bundle.truth, recordings),
-        Source(str(bundle.folder), clock=Clock(zoned=True)),
-        manifest=bundle.manifest,
-        trial=Trial(plan.yardsticks, left_out=left_out, established=established),
-    )
-    return evaluate(inputs, replace(settings, window=window))
+    recordings = [recording for contest in contests for recording in contest.subgroup.recordings]
+    window = settings.window or max(step_of(recording.whole.time) for recording in recordings)
+    inputs = inputs_of(bundle, outputs_of(contests, plan), truth_of(bundle.truth, recordings))
+    return measure(inputs, replace(settings, window=window))
 
 
-def figures_of(detector: DetectorResult) -> DraftFigures:
-    (result,) = detector.signals.values()
+def figures_of(detector: DetectorMeasurement) -> DraftFigures:
+    (result,) = (signal.figures for signal in detector.signals.values())
     return DraftFigures(
         **{name: getattr(result, name) for name in Variant.model_fields},
         events=result.episodes.total,

@@ -11,12 +11,13 @@ from alarmbench.datasets.tables import ends_of, features_of, scan
 from alarmbench.model import limits
 from alarmbench.model.arrays import Bools, Floats, Ints
 from alarmbench.model.dataset import TIME, Stored
+from alarmbench.model.matching import Matcher
 from alarmbench.model.output import Series
 from alarmbench.model.settings import Cooldown
 from alarmbench.protocols.cells import Telemetry
 from alarmbench.scoring import spans
 from alarmbench.scoring.labels.events import Events
-from alarmbench.scoring.labels.reach import Matcher, reach_of
+from alarmbench.scoring.labels.reach import reach_of
 
 TRAINING_SHARE = 0.7
 UNSCORED = 7  # no sequence of eight rows ends before, and all detectors are judged on the same rows

@@ -1,7 +1,7 @@
 """The subgroup-by-detector table."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,12 +9,11 @@ from alarmbench.detectors.catalog import OWN_THRESHOLDS
 from alarmbench.detectors.spec import Spec
 from alarmbench.metrics.nab_variants import row_score
 from alarmbench.protocols.chronological.calibration import STANDARD, Rules, Setting
-from alarmbench.protocols.chronological.explanations import explained
 from alarmbench.protocols.chronological.measuring import Measured
 from alarmbench.protocols.chronological.splits import UNSCORED
 from alarmbench.protocols.chronological.testing import Subgroup, Tested, calibrated, with_own_flags
 from alarmbench.protocols.plan import Plan
-from alarmbench.scoring.subgroup_results import Calibration, Scorer, Spread, Stability, SubgroupResult
+from alarmbench.results.subgroups import Calibration, Scorer, Spread, Stability, SubgroupFigures
 
 
 @dataclass(frozen=True)
@@ -23,33 +22,36 @@ class Contest:
 
     subgroup: Subgroup
     tested: dict[str, dict[int, Tested]]  # by detector and seed; without what failed on a series
-    results: dict[str, SubgroupResult]
+    figures: dict[str, SubgroupFigures]
+    failures: dict[str, tuple[str, str | None]]
 
 
 def contest_of(measured: Measured, name: str, plan: Plan, rules: Rules) -> Contest:
     subgroup = Subgroup(measured.subgroups[name])
-    tested, results = {}, {}
+    contest = Contest(subgroup, {}, {}, {})
     for spec in plan.specs:
         outcomes = {
-            measured.name_of(one.series): measured.outcomes[spec.name, plan.seed, one.series]
-            for one in subgroup.recordings
+            measured.name_of(recording.series): measured.outcomes[spec.name, plan.seed, recording.series]
+            for recording in subgroup.recordings
         }
-        blank = SubgroupResult(
-            kind="failed",
-            explanation="",
-            series=len(subgroup.splits),
-            anomaly_windows=subgroup.ledger("nab_score").windows,
+        figures = {}
+        if failed := [series for series, outcome in outcomes.items() if outcome.status == "failed"]:
+            contest.failures[spec.name] = failed[0], outcomes[failed[0]].reason
+        else:
+            by_seed = contest.tested[spec.name] = _by_seed(measured, subgroup, spec, plan, rules)
+            figures = _figures(subgroup, list(by_seed.values()), rules)
+            figures["silent_series"] = [
+                measured.name_of(recording.series)
+                for recording, likelihood in zip(
+                    subgroup.recordings, by_seed[plan.seed].likelihood, strict=True
+                )
+                if np.isnan(likelihood[recording.test]).all()
+            ]
+        windows = subgroup.ledger("nab_score").windows
+        contest.figures[spec.name] = SubgroupFigures(
+            series=len(subgroup.splits), anomaly_windows=windows, **figures
         )
-        if failed := [series for series, one in outcomes.items() if one.status == "failed"]:
-            explanation = f"It failed on {failed[0]}: {outcomes[failed[0]].reason}."
-            results[spec.name] = blank.model_copy(update={"explanation": explanation})
-            continue
-        tested[spec.name] = _by_seed(measured, subgroup, spec, plan, rules)
-        first = zip(subgroup.recordings, tested[spec.name][plan.seed].likelihood, strict=True)
-        silent = [measured.name_of(one.series) for one, own in first if np.isnan(own[one.test]).all()]
-        figures = _figures(subgroup, list(tested[spec.name].values()), rules)
-        results[spec.name] = blank.model_copy(update=figures | {"silent_series": silent})
-    return Contest(subgroup, tested, explained(results, plan.candidates, rules.scorer))
+    return contest
 
 
 def _by_seed(
@@ -58,12 +60,12 @@ def _by_seed(
     tested: dict[int, Tested] = {}
     known: dict[bytes, Tested] = {}  # most detectors draw nothing at random
     for seed in plan.all_seeds:
-        outcomes = [measured.outcomes[spec.name, seed, one.series] for one in subgroup.recordings]
+        outcomes = [measured.outcomes[spec.name, seed, recording.series] for recording in subgroup.recordings]
         if any(outcome.status == "failed" for outcome in outcomes):
             continue
         errors = [
-            np.full(len(one.whole), np.nan) if outcome.scores is None else outcome.scores
-            for one, outcome in zip(subgroup.recordings, outcomes, strict=True)
+            np.full(len(recording.whole), np.nan) if outcome.scores is None else outcome.scores
+            for recording, outcome in zip(subgroup.recordings, outcomes, strict=True)
         ]
         if (key := np.concatenate(errors).tobytes()) not in known:
             known[key] = (
@@ -80,11 +82,11 @@ def _score(subgroup: Subgroup, tested: Tested, scorer: Scorer) -> float | None:
     return STANDARD.normalized(raw, subgroup.ledger(scorer).windows)
 
 
-def _figures(subgroup: Subgroup, by_seed: list[Tested], rules: Rules) -> dict[str, object]:
+def _figures(subgroup: Subgroup, by_seed: list[Tested], rules: Rules) -> dict[str, Any]:
     first, ledger = by_seed[0], subgroup.ledger(rules.scorer)
-    flags = np.concatenate(first.flags) & ~np.concatenate([one.excused for one in subgroup.splits])
-    anomalous = np.concatenate([one.anomalous for one in subgroup.splits])
-    scores = [score for one in by_seed if (score := _score(subgroup, one, rules.scorer)) is not None]
+    flags = np.concatenate(first.flags) & ~np.concatenate([split.excused for split in subgroup.splits])
+    anomalous = np.concatenate([split.anomalous for split in subgroup.splits])
+    scores = [score for tested in by_seed if (score := _score(subgroup, tested, rules.scorer)) is not None]
     return {
         "calibration": first.setting and _calibration(first.setting),
         "nab_score": _score(subgroup, first, "nab_score"),
@@ -95,7 +97,7 @@ def _figures(subgroup: Subgroup, by_seed: list[Tested], rules: Rules) -> dict[st
         "false_alarm_rows": int(np.count_nonzero(np.delete(flags, ledger.rows))),
         "false_alarm_cost": subgroup.ledger("nab_score").cost(flags, STANDARD),
         "stability": Stability(
-            near_best=spread_of(first.near_best, fewest=1), seeds=spread_of(scores, fewest=2)
+            near_best=Spread.of(first.near_best, fewest=1), seeds=Spread.of(scores, fewest=2)
         ),
     }
 
@@ -103,17 +105,11 @@ def _figures(subgroup: Subgroup, by_seed: list[Tested], rules: Rules) -> dict[st
 def _too_early(subgroup: Subgroup, setting: Setting, rules: Rules) -> int:
     """The windows that end before the long window has filled."""
     count = 0
-    for one, ledger in zip(subgroup.recordings, subgroup.ledgers[rules.scorer], strict=True):
-        first = setting.long_window - rules.is_warm * (one.cut - UNSCORED)
+    for recording, ledger in zip(subgroup.recordings, subgroup.ledgers[rules.scorer], strict=True):
+        first = setting.long_window - rules.is_warm * (recording.cut - UNSCORED)
         count += ledger.windows - len(np.unique(ledger.window[ledger.rows >= first]))
     return count
 
 
 def _calibration(setting: Setting) -> Calibration:
     return Calibration(**vars(setting), method="label-free" if setting.training_score is None else "search")
-
-
-def spread_of(scores: Sequence[float], fewest: int) -> Spread | None:
-    if len(scores) < fewest:
-        return None
-    return Spread(count=len(scores), min=min(scores), median=float(np.median(scores)), max=max(scores))

@@ -11,7 +11,7 @@ from alarmbench.model.arrays import Bools, Floats
 from alarmbench.protocols.chronological.calibration import STANDARD, Rules, Setting, calibrate, ledger_of
 from alarmbench.protocols.chronological.likelihood import History, deviation_of, likelihood_of
 from alarmbench.protocols.chronological.splits import UNSCORED, Recording, Split
-from alarmbench.scoring.subgroup_results import Scorer
+from alarmbench.results.subgroups import Scorer
 
 
 @dataclass(frozen=True)

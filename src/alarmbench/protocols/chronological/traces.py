@@ -7,7 +7,7 @@ import numpy as np
 from alarmbench.model.arrays import Bools, Floats, Ints
 from alarmbench.protocols.chronological.measuring import Measured
 from alarmbench.protocols.chronological.subgroups import Contest
-from alarmbench.scoring.curves import DetectorTrace, SeriesTrace
+from alarmbench.results.curves import DetectorTrace, SeriesTrace
 
 MOST_SERIES = 200
 _POINTS = 200_000  # over all series and detectors

@@ -1,11 +1,13 @@
-"""From a stage's finished cells to the scoring engine's evaluation."""
+"""From a stage's finished cells to the scoring engine's measurement."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from alarmbench.detectors.catalog import OWN_THRESHOLDS, REFERENCES, SUPERVISED
+from alarmbench.detectors.catalog import OWN_THRESHOLDS, SUPERVISED
 from alarmbench.detectors.spec import Spec
 from alarmbench.model.arrays import Floats
 from alarmbench.model.output import DetectorOutput
@@ -13,9 +15,10 @@ from alarmbench.model.time import SECOND
 from alarmbench.protocols.cells import Job, Outcome
 from alarmbench.protocols.episodes.stage import Stage
 from alarmbench.protocols.episodes.tuning import tuned
-from alarmbench.scoring.bench_results import CellRecord
-from alarmbench.scoring.engine import Evaluation, evaluate
-from alarmbench.scoring.preparation import Trial
+from alarmbench.protocols.plan import cost_of, inputs_of
+from alarmbench.results.bench import CellRecord
+from alarmbench.results.measurement import Measurement
+from alarmbench.scoring.engine import measure
 
 _UNTUNED = "it was not tuned, as that needs events in two folds or more"
 
@@ -27,11 +30,9 @@ class Run:
     outputs: list[DetectorOutput]
     absent: frozenset[tuple[str, str]]  # the detectors and signals that have no scores
 
-    def evaluation(self, specs: Sequence[Spec], established: Mapping[str, str] | None = None) -> Evaluation:
-        references = frozenset(spec.name for spec in specs if spec.use in (*REFERENCES, SUPERVISED))
-        held = frozenset(self.stage.bundle.manifest.signals)
-        trial = Trial(references, self.absent, held - self.stage.telemetry.keys(), established or {})
-        return evaluate(replace(self.stage.inputs(self.outputs), trial=trial), self.stage.settings)
+    def measured(self) -> Measurement:
+        inputs = inputs_of(self.stage.bundle, self.outputs)
+        return measure(replace(inputs, absent=self.absent), self.stage.settings)
 
 
 def jobs_of(stage: Stage, specs: Sequence[Spec], seed: int) -> Iterator[Job]:
@@ -39,8 +40,8 @@ def jobs_of(stage: Stage, specs: Sequence[Spec], seed: int) -> Iterator[Job]:
         for name, telemetry in stage.telemetry.items():
             answers = stage.answers[name]
             yield from (
-                Job(one, seed, telemetry, answers if spec.use == SUPERVISED else None)
-                for one in _tried(spec, stage, name)
+                Job(setting, seed, telemetry, answers if spec.use == SUPERVISED else None)
+                for setting in _tried(spec, stage, name)
             )
 
 
@@ -49,67 +50,45 @@ def _tried(spec: Spec, stage: Stage, signal: str) -> list[Spec]:
 
 
 def run_of(stage: Stage, specs: Sequence[Spec], outcomes: Iterator[Outcome]) -> Run:
-    """Takes the outcomes in the order of `jobs_of`."""
+    """Take the outcomes in the order of `jobs_of`."""
     cells, outputs, absent = [], [], set()
     seconds = stage.settings.window and stage.settings.window / SECOND
     for spec in specs:
+        record = partial(CellRecord, detector=spec.name, window_seconds=seconds)
         scores: dict[str, Floats] = {}
         for signal, telemetry in stage.telemetry.items():
-            record = CellRecord(
-                detector=spec.name, signal=signal, window_seconds=seconds, status="done", reason=None
-            )
-            cell, own = _cell(
-                record, spec, stage, [(one, next(outcomes)) for one in _tried(spec, stage, signal)]
-            )
-            cells.append(cell)
-            scores[signal] = np.full(len(telemetry.time), np.nan) if own is None else own
-            absent |= {(spec.name, signal)} if own is None else set()
-        cells += [
-            CellRecord(
-                detector=spec.name,
-                signal=signal,
-                window_seconds=seconds,
-                status="too-little-data",
-                reason=reason,
-            )
-            for signal, reason in stage.unusable.items()
-        ]
+            tried = [(setting, next(outcomes)) for setting in _tried(spec, stage, signal)]
+            facts, found = _cell(spec, stage, signal, tried)
+            cells.append(record(signal=signal, **facts))
+            scores[signal] = np.full(len(telemetry.time), np.nan) if found is None else found
+            absent |= {(spec.name, signal)} if found is None else set()
+        for signal, reason in stage.unusable.items():
+            cells.append(record(signal=signal, status="too-little-data", reason=reason))
         if any((spec.name, signal) not in absent for signal in scores):
             outputs.append(_with_own_flags(stage.output(spec.name, scores), spec))
     return Run(stage, cells, outputs, frozenset(absent))
 
 
 def _cell(
-    record: CellRecord, spec: Spec, stage: Stage, tried: list[tuple[Spec, Outcome]]
-) -> tuple[CellRecord, Floats | None]:
-    done = [(one, outcome.scores) for one, outcome in tried if outcome.scores is not None]
+    spec: Spec, stage: Stage, signal: str, tried: list[tuple[Spec, Outcome]]
+) -> tuple[dict[str, Any], Floats | None]:
+    """Return the fields of a cell's record, and its scores."""
+    done = [(setting, outcome.scores) for setting, outcome in tried if outcome.scores is not None]
     outcomes = [outcome for _, outcome in tried]
     if not done:
-        return record.model_copy(update={"status": outcomes[0].status, "reason": outcomes[0].reason}), None
-    causal = {outcome.is_causal for outcome in outcomes}
-    fields: dict[str, object] = {
-        **{
-            f"{step}_seconds": round(sum(outcome.seconds[step] for outcome in outcomes), 4)
-            for step in ("fit", "score")
-        },
-        "cached": all(outcome.is_cached for outcome in outcomes if outcome.scores is not None),
-        "causal": False if False in causal else True if True in causal else None,
-    }
+        return {"status": outcomes[0].status, "reason": outcomes[0].reason}, None
+    is_cached = all(outcome.is_cached for outcome in outcomes if outcome.scores is not None)
+    facts = cost_of(outcomes) | {"status": "done", "reason": None, "cached": is_cached}
     if len(tried) == 1:
-        return record.model_copy(
-            update=fields | {"reason": _UNTUNED if len(spec.candidates) > 1 else None}
-        ), done[0][1]
-    scores, chosen = tuned([own for _, own in done], stage.answers[record.signal])
-    fields["tuned"] = {
+        return facts | {"reason": _UNTUNED if len(spec.candidates) > 1 else None}, done[0][1]
+    scores, chosen = tuned([scores for _, scores in done], stage.answers[signal])
+    facts["tuned"] = {
         stage.fold_names[fold]: {key: done[number][0].parameters[key] for key in spec.search}
         for fold, number in chosen.items()
     }
-    if len(done) < len(tried):
-        fields["reason"] = (
-            f"{len(tried) - len(done)} of its settings did not run: "
-            f"{next(one.reason for one in outcomes if one.reason)}"
-        )
-    return record.model_copy(update=fields), scores
+    if reasons := [outcome.reason for outcome in outcomes if outcome.scores is None]:
+        facts["reason"] = f"{len(reasons)} of its settings did not run: {reasons[0]}"
+    return facts, scores
 
 
 def _with_own_flags(output: DetectorOutput, spec: Spec) -> DetectorOutput:

@@ -7,16 +7,16 @@ import numpy as np
 
 from alarmbench.datasets.bundle import Bundle
 from alarmbench.model.arrays import Bools, Floats, Ints
+from alarmbench.model.matching import Matcher
 from alarmbench.model.output import DetectorOutput
 from alarmbench.model.settings import Settings
 from alarmbench.model.source import Clock, Source
 from alarmbench.model.words import listing, plural
 from alarmbench.protocols.cells import Answers, Telemetry
 from alarmbench.protocols.loading import load
-from alarmbench.protocols.plan import FitPer
+from alarmbench.protocols.plan import FitPer, inputs_of
 from alarmbench.scoring.labels.evaluated import baseline_of
-from alarmbench.scoring.labels.reach import Matcher
-from alarmbench.scoring.preparation import Inputs, set_up
+from alarmbench.scoring.preparation import set_up
 from alarmbench.scoring.windows.timeline import Timeline
 
 FITTED_SHARE = 0.7
@@ -34,14 +34,6 @@ class Stage:
     fold_names: list[str]
     unusable: dict[str, str]  # the other signals, each with the reason
     sharing: dict[str, str] = field(default_factory=dict)  # by signal, which series share a fitted detector
-
-    def inputs(self, outputs: Sequence[DetectorOutput]) -> Inputs:
-        return Inputs(
-            outputs,
-            self.bundle.truth,
-            Source(str(self.bundle.folder), clock=Clock(zoned=True)),
-            manifest=self.bundle.manifest,
-        )
 
     def output(self, name: str, scores: Mapping[str, Floats]) -> DetectorOutput:
         """All but the fitted windows. The baseline that is left in it then sets the threshold."""
@@ -158,14 +150,14 @@ def _sharing(telemetry: Telemetry, bundle: Bundle, fit_per: FitPer | None) -> st
 def _partition(stage: Stage, *, tunes: bool) -> None:
     """Takes the labels and the folds from the scoring engine, which is shown the windows with no scores."""
     blank = stage.output("", {name: np.zeros(len(one.time)) for name, one in stage.telemetry.items()})
-    setup = set_up(stage.inputs([blank]), stage.settings)
+    setup = set_up(inputs_of(stage.bundle, [blank]), stage.settings)
     stage.fold_names.extend(setup.blocks.fold_names)
-    for name, entry in setup.entries[""].items():
-        telemetry, labeled = stage.telemetry[name], entry.sample.labeled
+    for name, prepared in setup.prepared[""].items():
+        telemetry, labeled = stage.telemetry[name], prepared.sample.labeled
         anomalous, fold, evaluated = (np.full(len(telemetry.time), empty) for empty in (False, -1, False))
         kept = ~telemetry.fitted
         anomalous[kept], evaluated[kept] = labeled.anomalous, labeled.evaluated
-        fold[kept] = np.where(labeled.baseline, -1, setup.blocks.fold_of_group[entry.sample.group_of_row])
+        fold[kept] = np.where(labeled.baseline, -1, setup.blocks.fold_of_group[prepared.sample.group_of_row])
         if tunes:  # else a validation window's score could read the test fold's values
             stage.telemetry[name] = replace(
                 telemetry, starts=telemetry.starts | (np.diff(fold, prepend=-1) != 0)

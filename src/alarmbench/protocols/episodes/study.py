@@ -7,18 +7,15 @@ from statistics import median
 import numpy as np
 
 from alarmbench.datasets.bundle import Bundle
-from alarmbench.detectors.catalog import SUPERVISED
 from alarmbench.model.dataset import size_of
 from alarmbench.model.errors import InputError, refusal
 from alarmbench.model.time import SECOND
-from alarmbench.model.words import duration, listing, percent, plural
-from alarmbench.protocols import conclusions
+from alarmbench.model.words import duration, listing, percent
 from alarmbench.protocols.episodes.assembly import Run, jobs_of, run_of
 from alarmbench.protocols.episodes.stage import FITTED_SHARE, Stage, stage_of
 from alarmbench.protocols.plan import Benchmarked, Plan
 from alarmbench.protocols.runner import Progress, Running, run_all
-from alarmbench.scoring.findings.catalog import ranked
-from alarmbench.scoring.score_report import ScoreReport
+from alarmbench.results.runs import OtherWindow, ProtocolRun
 
 _THRESHOLDS = (
     "Detectors were fitted, and any scaling of theirs too, "
@@ -89,7 +86,7 @@ def _stages(bundle: Bundle, plan: Plan) -> tuple[list[Stage], dict[float, str]]:
 
 
 def _window_counts(stage: Stage) -> dict[str, int]:
-    return {name: len(one.time) for name, one in stage.telemetry.items()}
+    return {name: len(telemetry.time) for name, telemetry in stage.telemetry.items()}
 
 
 def _neighbours(stage: Stage) -> list[int]:
@@ -99,10 +96,17 @@ def _neighbours(stage: Stage) -> list[int]:
         return others
     if window is None:
         return [
-            2 * int(median(np.median(np.diff(one.time)[~one.starts[1:]]) for one in stage.telemetry.values()))
+            2
+            * int(
+                median(
+                    np.median(np.diff(telemetry.time)[~telemetry.starts[1:]])
+                    for telemetry in stage.telemetry.values()
+                )
+            )
         ]
     dense = (
-        manifest.signals[name].records.rows >= 2 * len(one.time) for name, one in stage.telemetry.items()
+        manifest.signals[name].records.rows >= 2 * len(telemetry.time)
+        for name, telemetry in stage.telemetry.items()
     )
     return [window // 2, 2 * window] if all(dense) else [2 * window]
 
@@ -114,94 +118,45 @@ def _sharing(stage: Stage) -> list[str]:
     return [f"On {listing(names)}, {words}." for words, names in signals.items()]
 
 
-def _report_or_reason(run: Run, plan: Plan) -> ScoreReport | str:
+def _other_window(run: Run) -> OtherWindow:
+    seconds = (run.stage.settings.window or 0) / SECOND
     if not run.outputs:
-        return f"{run.cells[0].reason}."
+        return OtherWindow(seconds, reason=f"{run.cells[0].reason}.")
     try:
-        return run.evaluation(plan.specs).report
+        return OtherWindow(seconds, run.measured(), cells=run.cells)
     except InputError as error:
-        return str(error)
+        return OtherWindow(seconds, reason=str(error))
 
 
 def _benchmarked(runs: list[Run], refused: Mapping[float, str], plan: Plan) -> Benchmarked:
-    primary, *others = runs
+    primary, bundle = runs[0], runs[0].stage.bundle
     if not primary.outputs:
         raise refusal(
-            str(primary.stage.bundle.folder),
-            f"every cell failed: {primary.cells[0].reason}",
-            "Check the workers",
+            str(bundle.folder), f"every cell failed: {primary.cells[0].reason}", "Check the workers"
         )
-    reports, unrun = {}, dict(refused)
-    for run in others:
-        seconds, made = (run.stage.settings.window or 0) / SECOND, _report_or_reason(run, plan)
-        if isinstance(made, str):
-            unrun[seconds] = made
-        else:
-            reports[seconds] = run, made
+    others = [OtherWindow(seconds, reason=reason) for seconds, reason in refused.items()]
+    others = sorted([*others, *map(_other_window, runs[1:])], key=lambda other: other.measurement is None)
     established = {
         "threshold": _THRESHOLDS,
         "partition": _PARTITION,
         "replay": "The detectors were replayed over the data set's telemetry.",
     }
+    cells = [cell for run in runs for cell in run.cells]
     if sizes := [
-        duration(seconds)
-        for seconds, (_, report) in reports.items()
-        if report.detectors.keys() & set(plan.candidates)
+        duration(other.seconds)
+        for other in others
+        if other.measurement and other.measurement.detectors.keys() & set(plan.candidates)
     ]:
-        is_whole = all(cell.status == "done" for run in runs for cell in run.cells)
-        who = "The detectors" if is_whole else "The cells that could be run"
+        who = (
+            "The detectors" if all(cell.status == "done" for cell in cells) else "The cells that could be run"
+        )
         established["window-rerun"] = f"{who} were fitted and run again at {listing(sizes)}."
-    evaluation = primary.evaluation(plan.specs, established)
-    report = evaluation.report
-
-    changes = {
-        seconds: conclusions.changes_between(report, other, plan.candidates)
-        for seconds, (_, other) in reports.items()
-    }
-    ran = {(cell.detector, cell.signal) for cell in primary.cells if cell.status == "done"}
-    reruns = [
-        conclusions.rerun_of(
-            seconds,
-            other,
-            changes[seconds],
-            [cell for cell in run.cells if cell.status != "done" and (cell.detector, cell.signal) in ran],
-        )
-        for seconds, (run, other) in reports.items()
-    ]
-    reruns += [conclusions.not_rerun(seconds, reason) for seconds, reason in unrun.items()]
-    detectors = dict(report.detectors)
-    for spec in (spec for spec in plan.specs if spec.name in detectors):
-        cells = [
-            cell
-            for cell in primary.cells
-            if cell.detector == spec.name and cell.signal in primary.stage.telemetry
-        ]
-        added = conclusions.findings_on(spec.name, cells, changes, is_supervised=spec.use == SUPERVISED)
-        # A re-run supersedes re-binning, but only where there was one.
-        kept = (
-            one
-            for one in detectors[spec.name].findings
-            if one.code != "window-unstable"
-            or all((spec.name, one.signal) not in own for own in changes.values())
-        )
-        detectors[spec.name] = detectors[spec.name].model_copy(update={"findings": ranked([*kept, *added])})
-
-    bench = plan.record(
-        primary.stage.bundle,
-        protocol="episodes",
-        cells=[cell for run in runs for cell in run.cells],
-        reruns=reruns,
-        failure_modes=list(conclusions.failure_modes(report, plan.candidates, reruns)),
+    record = ProtocolRun(
+        setup=plan.setup(bundle, "episodes", cells),
+        cells=primary.cells,
+        methods=[_THRESHOLDS, *_sharing(primary.stage), _PARTITION],
+        established=established,
+        signals=frozenset(bundle.manifest.signals),
+        other_windows=others,
     )
-    failed = sum(cell.status == "failed" for cell in bench.cells)
-    short = sum(cell.status == "too-little-data" for cell in primary.cells)
-    lacking = f" That leaves out {plural(short, 'cell')} with too little data." * bool(short)
-    update = {
-        "bench": bench,
-        "detectors": detectors,
-        "methods": [_THRESHOLDS, *_sharing(primary.stage), _PARTITION, *report.methods],
-        "conclusion": report.conclusion + lacking + f" {plural(failed, 'cell')} failed." * bool(failed),
-    }
-    return Benchmarked(
-        replace(evaluation, report=report.model_copy(update=update)), primary.outputs, primary.absent
-    )
+    return Benchmarked(primary.measured(), record, primary.outputs, primary.absent)

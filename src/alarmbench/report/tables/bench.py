@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from alarmbench.model.words import UNDEFINED, assignments, duration, figure, listing
 from alarmbench.report.tables import cells
 from alarmbench.report.tables.comparison import paired_tests
-from alarmbench.report.tables.grid import Cell, Grid
-from alarmbench.scoring.bench_results import Bench, CellRecord
-from alarmbench.scoring.results import Dispersion
-from alarmbench.scoring.score_report import ScoreReport
-
-Rows = list[list[str | Cell]]
+from alarmbench.report.tables.grid import Cell, Grid, Rows
+from alarmbench.results.bench import Bench, CellRecord
+from alarmbench.results.report import ScoreReport
+from alarmbench.results.signals import Dispersion
 
 
 def roles(report: ScoreReport) -> dict[str, str]:
@@ -77,22 +75,11 @@ def remarks(bench: Bench) -> Grid:
     for cell in bench.cells:
         if cell.reason:
             grouped.setdefault((cell.status, cell.reason), []).append(cell)
-    rows: Rows = [
-        [
-            listing(list(dict.fromkeys(cell.detector for cell in own)), 3),
-            listing(list(dict.fromkeys(cell.signal for cell in own))),
-            listing(
-                list(
-                    dict.fromkeys(
-                        duration(cell.window_seconds) if cell.window_seconds else "primary" for cell in own
-                    )
-                )
-            ),
-            status,
-            reason,
-        ]
-        for (status, reason), own in grouped.items()
-    ]
+    rows: Rows = []
+    for (status, reason), alike in grouped.items():
+        sizes = (duration(cell.window_seconds) if cell.window_seconds else "primary" for cell in alike)
+        columns = ((cell.detector for cell in alike), (cell.signal for cell in alike), sizes)
+        rows.append([*(listing(list(dict.fromkeys(names)), 4) for names in columns), status, reason])
     return Grid("Cells with a remark", "", ["Detector", "Signal", "Window", "Status", "Reason"], rows)
 
 
@@ -154,15 +141,6 @@ def _tuning(bench: Bench) -> Grid:
 def grids(report: ScoreReport) -> Iterator[Grid]:
     """Those that the report has."""
     if bench := report.bench:
-        yield from (
-            grid
-            for grid in (
-                failure_modes(bench),
-                standings(report, bench),
-                paired_tests(report.ranking or {}, roles(report)),
-                remarks(bench),
-                _reruns(report, bench),
-                _tuning(bench),
-            )
-            if grid.rows
-        )
+        tests = paired_tests(report.ranking or {}, roles(report))
+        leading = (failure_modes(bench), standings(report, bench), tests, remarks(bench))
+        yield from (grid for grid in (*leading, _reruns(report, bench), _tuning(bench)) if grid.rows)

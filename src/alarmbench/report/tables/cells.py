@@ -1,13 +1,16 @@
 """The cells and rows that several tables share."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from alarmbench.model.words import UNDEFINED, figure
 from alarmbench.report.tables.grid import Cell
-from alarmbench.scoring.results import ESTIMATES, Detections, Estimate, Headline, Share, SignalResult
-from alarmbench.scoring.score_report import ScoreReport
+from alarmbench.results.base import Estimate, Share
+from alarmbench.results.figures import ESTIMATES, labels_of
+from alarmbench.results.report import ScoreReport
+from alarmbench.results.signals import Detections, Headline, SignalResult
 
-NAMES = ["AUC-ROC", "PR-AUC", "Precision", "Recall", "F1"]
+NAMES = labels_of(*ESTIMATES)
 WHO = ["Detector", "Signal"]
 
 
@@ -19,20 +22,22 @@ def pairs(report: ScoreReport) -> Iterator[tuple[str, str, SignalResult]]:
                 yield name, signal, detector.signals[signal]
 
 
-def interval(one: Estimate) -> str:
-    return "" if one.low is None else f"{figure(one.low)} to {figure(one.high)}"
+def interval(estimate: Estimate) -> str:
+    return "" if estimate.low is None else f"{figure(estimate.low)} to {figure(estimate.high)}"
 
 
-def estimate(one: Estimate) -> Cell:
-    return Cell(figure(one.value), interval(one))
+def estimate(figures: Estimate) -> Cell:
+    return Cell(figure(figures.value), interval(figures))
 
 
-def estimates(figures: Headline) -> list[str | Cell]:
-    return [estimate(getattr(figures, name)) for name in ESTIMATES]
+def estimates(figures: Headline, *, has_star: bool = False) -> list[Cell]:
+    """Return a cell for each of NAMES. The star marks an F1 that is not credited."""
+    cells = {key: estimate(getattr(figures, key)) for key in ESTIMATES}
+    return list((cells | {"f1": replace(cells["f1"], text=cells["f1"].text + "*" * has_star)}).values())
 
 
-def share(one: Share | None) -> Cell:
-    return Cell(f"{one.count:,} of {one.total:,}", interval(one)) if one else Cell(UNDEFINED)
+def share(events: Share | None) -> Cell:
+    return Cell(f"{events.count:,} of {events.total:,}", interval(events)) if events else Cell(UNDEFINED)
 
 
 def detected(found: Detections) -> Cell:

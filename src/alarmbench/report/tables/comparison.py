@@ -3,11 +3,13 @@
 from collections.abc import Collection, Iterator
 
 from alarmbench.model.words import UNDEFINED, amount, figure, listing
+from alarmbench.report.digest import changes
 from alarmbench.report.tables.cells import NAMES
-from alarmbench.report.tables.grid import Cell, Grid
-from alarmbench.scoring.comparison.wording import FIGURE_NAMES, changes
-from alarmbench.scoring.results import ESTIMATES, Estimate
-from alarmbench.scoring.score_report import Comparison, ScoreReport, SignalRanking
+from alarmbench.report.tables.grid import Cell, Grid, Rows
+from alarmbench.results.base import Estimate
+from alarmbench.results.comparisons import Comparison, SignalRanking
+from alarmbench.results.figures import ESTIMATES, FIGURES
+from alarmbench.results.report import ScoreReport
 
 _MOST_PAIRS = 6
 
@@ -31,7 +33,7 @@ def _change(one: Estimate, mark: str) -> Cell:
 
 def differences(comparison: Comparison) -> Grid:
     real = {(test.signal, test.figure) for test in comparison.tests if test.is_real}
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [
             signal,
             *(
@@ -42,7 +44,7 @@ def differences(comparison: Comparison) -> Grid:
         for signal, change in comparison.signals.items()
     ]
     tested = (
-        listing(list(dict.fromkeys(FIGURE_NAMES[test.figure] for test in comparison.tests))) or "no figure"
+        listing(list(dict.fromkeys(FIGURES[test.figure].label for test in comparison.tests))) or "no figure"
     )
     note = (
         f"{changes(comparison)} Ranges are paired 95% intervals. The verdict tests {tested}, "
@@ -57,12 +59,12 @@ def differences(comparison: Comparison) -> Grid:
 
 
 def standings(ranking: dict[str, SignalRanking]) -> Grid:
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [
             signal if place == 1 else "",
             str(place),
             one.detector,
-            Cell(figure(one.value), FIGURE_NAMES[own.figure]),
+            Cell(figure(one.value), FIGURES[own.figure].label),
             listing(one.beats) or "none",
         ]
         for signal, own in ranking.items()
@@ -76,13 +78,13 @@ def standings(ranking: dict[str, SignalRanking]) -> Grid:
 
 
 def paired_tests(ranking: dict[str, SignalRanking], yardsticks: Collection[str] = ()) -> Grid:
-    rows: list[list[str | Cell]] = []
+    rows: Rows = []
     for signal, own in ranking.items():
         gaps = [gap for gap in own.gaps if gap.ahead not in yardsticks and gap.behind not in yardsticks]
         shown = gaps if len(gaps) <= _MOST_PAIRS else [gap for gap in gaps if gap.ahead == gaps[0].ahead]
         rows += [
             [
-                "" if number else Cell(signal, FIGURE_NAMES[own.figure]),
+                "" if number else Cell(signal, FIGURES[own.figure].label),
                 gap.ahead,
                 gap.behind,
                 _change(gap.difference, " real" * gap.is_real),
@@ -100,7 +102,7 @@ def paired_tests(ranking: dict[str, SignalRanking], yardsticks: Collection[str] 
 def outcomes(report: ScoreReport) -> Iterator[Grid]:
     """Those that the report has."""
     if report.gates:
-        rows: list[list[str | Cell]] = [
+        rows: Rows = [
             [gate.rule, gate.detector, "passed" if gate.passed else "FAILED", gate.message]
             for gate in report.gates
         ]

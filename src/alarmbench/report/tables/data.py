@@ -1,12 +1,12 @@
 """Tables of what was evaluated."""
 
 from alarmbench.model.words import duration, listing, percent
-from alarmbench.report.tables.grid import Cell, Grid
-from alarmbench.scoring.score_report import ScoreReport
+from alarmbench.report.tables.grid import Cell, Grid, Rows
+from alarmbench.results.report import ScoreReport
 
 
 def evaluated_set(report: ScoreReport) -> Grid:
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [
             name,
             duration(one.window_seconds),
@@ -45,7 +45,7 @@ def provenance(report: ScoreReport) -> Grid:
         "Fingerprint of the set": evaluated.fingerprint,
         "Reason for the window": evaluated.window_rationale,
     }
-    rows: list[list[str | Cell]] = [[name, value or "not given"] for name, value in facts.items()]
+    rows: Rows = [[name, value or "not given"] for name, value in facts.items()]
     for name, detector in report.detectors.items():
         read = detector.input
         columns = (

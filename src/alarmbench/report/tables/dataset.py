@@ -3,7 +3,7 @@
 from alarmbench.audit.check import Check
 from alarmbench.audit.results import Audit, Defect
 from alarmbench.model.words import assignments, duration, listing, percent, plural
-from alarmbench.report.tables.grid import Cell, Grid
+from alarmbench.report.tables.grid import Cell, Grid, Rows
 
 
 def facts(check: Check) -> list[str]:
@@ -21,7 +21,7 @@ def facts(check: Check) -> list[str]:
 
 
 def requirements(check: Check) -> Grid:
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [row.level, row.requirement, row.status, Cell(row.evidence, row.remedy or "")]
         for row in check.conformance
     ]
@@ -29,7 +29,7 @@ def requirements(check: Check) -> Grid:
 
 
 def signals(audit: Audit) -> Grid:
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [name, f"{one.series:,}", f"{one.rows:,}", percent(one.prevalence), f"{one.series_too_short:,}"]
         for name, one in audit.signals.items()
     ]

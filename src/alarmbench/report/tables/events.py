@@ -3,16 +3,10 @@
 from collections.abc import Iterator
 
 from alarmbench.model.words import UNDEFINED, assignments, duration, figure, level
-from alarmbench.report.tables.cells import (
-    WHO,
-    detected,
-    pairs,
-    qualifiers,
-    share,
-)
-from alarmbench.report.tables.grid import Cell, Grid
-from alarmbench.scoring.results import Detections
-from alarmbench.scoring.score_report import ScoreReport
+from alarmbench.report.tables.cells import WHO, detected, pairs, qualifiers, share
+from alarmbench.report.tables.grid import Cell, Grid, Rows
+from alarmbench.results.report import ScoreReport
+from alarmbench.results.signals import Detections
 
 
 def detections(report: ScoreReport) -> Grid:
@@ -60,7 +54,7 @@ def detections(report: ScoreReport) -> Grid:
 def fault_maps(report: ScoreReport, most_signals: int = 12) -> Iterator[Grid]:
     for name, detector in report.detectors.items():
         signals = dict(list(detector.signals.items())[:most_signals])
-        rows: list[list[str | Cell]] = [["Read with", *map(qualifiers, signals.values())]]
+        rows: Rows = [["Read with", *map(qualifiers, signals.values())]]
         for fault in sorted({fault for result in signals.values() for fault in result.by_fault}):
             classes = (result.by_fault.get(fault) for result in signals.values())
             cells = (
@@ -80,23 +74,13 @@ def fault_maps(report: ScoreReport, most_signals: int = 12) -> Iterator[Grid]:
 
 
 def missed(report: ScoreReport) -> Grid:
-    rows: list[list[str | Cell]] = []
+    rows: Rows = []
     for name, detector in report.detectors.items():
         without_data = set(detector.events.no_data)
         for key in detector.events.missed:
-            event = report.dataset.events[key]
-            cause = "no data" if key in without_data else "not flagged"
-            rows.append(
-                [
-                    name,
-                    Cell(key, event.title or ""),
-                    event.fault or "",
-                    event.target or "",
-                    event.start,
-                    event.end,
-                    cause,
-                ]
-            )
+            event, cause = report.dataset.events[key], "no data" if key in without_data else "not flagged"
+            facts = (event.fault or "", event.target or "", event.start, event.end)
+            rows.append([name, Cell(key, event.title or ""), *facts, cause])
     return Grid(
         "Missed events",
         "" if rows else "No event was missed.",
@@ -106,7 +90,7 @@ def missed(report: ScoreReport) -> Grid:
 
 
 def false_alarms(report: ScoreReport) -> Grid:
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [
             name,
             Cell(signal, assignments(alarm.dimensions.items())),

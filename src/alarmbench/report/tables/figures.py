@@ -1,27 +1,20 @@
 """Tables of window-level figures, and of how far they hold."""
 
 from alarmbench.model.words import UNDEFINED, amount, duration, figure, level, listing, percent
-from alarmbench.report.tables.cells import (
-    NAMES,
-    WHO,
-    detected,
-    estimate,
-    estimates,
-    interval,
-    pairs,
-    starred_f1,
-)
-from alarmbench.report.tables.grid import Cell, Grid
-from alarmbench.scoring.results import ESTIMATES, Headline, SignalResult
-from alarmbench.scoring.score_report import ScoreReport
+from alarmbench.report.tables.cells import NAMES, WHO, detected, estimate, estimates, pairs
+from alarmbench.report.tables.grid import Cell, Grid, Rows
+from alarmbench.results.figures import ESTIMATES, labels_of
+from alarmbench.results.report import ScoreReport
+from alarmbench.results.signals import Headline, SignalResult
 
 
 def headline(report: ScoreReport) -> Grid:
     def row(name: str, signal: str, result: SignalResult) -> list[str | Cell]:
         alarms = result.false_alarms_per_day
-        f1 = Cell(starred_f1(result), interval(result.f1))
         return [
-            *(name, signal, *estimates(result)[:-1], f1),
+            name,
+            signal,
+            *estimates(result, has_star=not result.f1_credited),
             Cell(figure(result.flag_everything_f1), f"prevalence {percent(result.prevalence)}"),
             percent(result.flagged_fraction),
             detected(result.episodes),
@@ -43,7 +36,7 @@ def headline(report: ScoreReport) -> Grid:
 
 
 def thresholds(report: ScoreReport) -> Grid:
-    rows: list[list[str | Cell]] = []
+    rows: Rows = []
     for name, signal, result in pairs(report):
         selection = result.threshold_selection
         used = (
@@ -51,37 +44,24 @@ def thresholds(report: ScoreReport) -> Grid:
             if result.threshold is not None
             else listing([level(one) for one in selection.per_fold or []]) or UNDEFINED
         )
-        rates = (result.precision.value, result.recall.value, result.f1.value)
-        rows.append(
-            [
-                name,
-                signal,
-                Cell("In use", selection.description),
-                used,
-                percent(result.flagged_fraction),
-                *map(figure, rates),
-            ]
-        )
+        rates = map(figure, (result.precision.value, result.recall.value, result.f1.value))
+        in_use = Cell("In use", selection.description)
+        rows.append([name, signal, in_use, used, percent(result.flagged_fraction), *rates])
         for point in result.threshold_sensitivity:
             rule = Cell("Best F1 in hindsight", "saw the labels") if point.saw_labels else point.rule
-            rows.append(
-                [
-                    "",
-                    "",
-                    rule,
-                    level(point.threshold),
-                    percent(point.flagged_fraction),
-                    *map(figure, (point.precision, point.recall, point.f1)),
-                ]
-            )
+            rates = map(figure, (point.precision, point.recall, point.f1))
+            rows.append(["", "", rule, level(point.threshold), percent(point.flagged_fraction), *rates])
     note = "Percentiles are of the baseline's scores or, with no baseline, of all normal windows."
     return Grid(
-        "Thresholds and sensitivity to them", note, [*WHO, "Rule", "Threshold", "Flagged", *NAMES[2:]], rows
+        "Thresholds and sensitivity to them",
+        note,
+        [*WHO, "Rule", "Threshold", "Flagged", *labels_of("precision", "recall", "f1")],
+        rows,
     )
 
 
 def prevalences(report: ScoreReport) -> Grid:
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [
             name,
             signal,
@@ -129,18 +109,11 @@ def variants(report: ScoreReport) -> Grid:
 
 
 def folds(report: ScoreReport) -> Grid:
-    rows: list[list[str | Cell]] = []
+    rows: Rows = []
     for name, signal, result in pairs(report):
         spreads = (result.dispersion[key] for key in ESTIMATES)
-        rows.append(
-            [
-                name,
-                signal,
-                "Mean",
-                "",
-                *(Cell(figure(one.mean), "" if one.std is None else f"± {one.std:.3f}") for one in spreads),
-            ]
-        )
+        means = (Cell(figure(over.mean), "" if over.std is None else f"± {over.std:.3f}") for over in spreads)
+        rows.append([name, signal, "Mean", "", *means])
         rows += [
             ["", "", fold.name, percent(fold.prevalence), *(figure(getattr(fold, key)) for key in ESTIMATES)]
             for fold in result.folds
@@ -150,7 +123,7 @@ def folds(report: ScoreReport) -> Grid:
 
 
 def volumes(report: ScoreReport) -> Grid:
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [name, signal, figure(result.vus.roc), figure(result.vus.pr), f"{result.vus.max_buffer:,} windows"]
         for name, signal, result in pairs(report)
         if result.vus

@@ -10,9 +10,12 @@ class Cell:
     shade: float | None = None  # from 0 to 1, in a heat map
 
 
+Rows = list[list[str | Cell]]
+
+
 @dataclass(frozen=True)
 class Grid:
     title: str
     note: str
     header: list[str]
-    rows: list[list[str | Cell]]
+    rows: Rows

@@ -1,8 +1,8 @@
 """Tables of the NAB score."""
 
 from alarmbench.model.words import UNDEFINED
-from alarmbench.report.tables.grid import Cell, Grid
-from alarmbench.scoring.nab import NabReport
+from alarmbench.report.tables.grid import Cell, Grid, Rows
+from alarmbench.results.nab import NabReport
 
 
 def _normalized(value: float | None) -> str:
@@ -10,7 +10,7 @@ def _normalized(value: float | None) -> str:
 
 
 def nab_profiles(report: NabReport) -> Grid:
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [
             name,
             _normalized(one.nab_score),
@@ -24,7 +24,7 @@ def nab_profiles(report: NabReport) -> Grid:
 
 
 def nab_groups(report: NabReport) -> Grid:
-    rows: list[list[str | Cell]] = []
+    rows: Rows = []
     for group, total in report.profiles["standard"].subgroups.items():
         totals = (profile.subgroups[group] for profile in report.profiles.values())
         rows.append(

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from alarmbench.model.words import UNDEFINED, amount, duration, level, plural, points
 from alarmbench.report.tables import cells
-from alarmbench.report.tables.grid import Cell, Grid
-from alarmbench.scoring.results import Estimate
-from alarmbench.scoring.score_report import ScoreReport
-from alarmbench.scoring.subgroup_results import SCORE_NAMES, Chronological, Scorer, Spread, SubgroupResult
+from alarmbench.report.tables.grid import Cell, Grid, Rows
+from alarmbench.results.base import Estimate
+from alarmbench.results.report import ScoreReport
+from alarmbench.results.subgroups import SCORE_NAMES, Chronological, Scorer, Spread, SubgroupResult
 
-Rows = list[list[str | Cell]]
 _KINDS = {
     "nothing-to-find": "no alarm",
     "all-missed": "all missed",

@@ -7,18 +7,12 @@ from alarmbench.report.tables import bench as tables
 from alarmbench.report.tables import subgroups
 from alarmbench.report.terminal.scores import finding_lines
 from alarmbench.report.terminal.widgets import table, text
-from alarmbench.scoring.comparison.transfer import StudyReport
-from alarmbench.scoring.conclusion import ONE_DATA_SET
-from alarmbench.scoring.score_report import ScoreReport
+from alarmbench.results.report import ONE_DATA_SET, ScoreReport, StudyReport
 
 
 def bench_summary(report: ScoreReport, most_findings: int = 4) -> RenderableType:
     assert report.bench is not None
-    parts: list[RenderableType] = [
-        text(report.conclusion, "bold"),
-        text(digest.scope(report), "dim"),
-        "",
-    ]
+    parts: list[RenderableType] = [text(report.conclusion, "bold"), text(digest.scope(report), "dim"), ""]
     for grid in subgroups.leading(report) or [tables.standings(report, report.bench, is_narrow=True)]:
         parts += [
             *[text(grid.title, "bold")] * bool(report.subgroups),

@@ -9,10 +9,8 @@ from alarmbench.campaign.harvest import Harvest
 from alarmbench.campaign.planning.overview import Overview
 from alarmbench.model.topology import POSITIONS
 from alarmbench.model.words import duration, percent, plural
-from alarmbench.report.tables.grid import Cell
+from alarmbench.report.tables.grid import Cell, Rows
 from alarmbench.report.terminal.widgets import table, text
-
-Rows = list[list[str | Cell]]
 
 
 def _offset(seconds: float) -> str:

@@ -8,7 +8,7 @@ from alarmbench.history.changes import Change
 from alarmbench.history.listing import Extent, Listing
 from alarmbench.history.trend import Basis, DetectorTrend, Trend
 from alarmbench.model.words import amount, duration, figure, plural
-from alarmbench.report.tables.grid import Cell
+from alarmbench.report.tables.grid import Rows
 from alarmbench.report.terminal.widgets import table, text
 
 _BASES: dict[Basis, str] = {
@@ -35,7 +35,7 @@ def change_summary(change: Change) -> RenderableType:
 
 
 def listing_summary(listing: Listing) -> RenderableType:
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [
             one.id,
             "baseline" if one.is_baseline and one.status == "validated" else one.status,
@@ -69,7 +69,7 @@ def trend_summary(trend: Trend) -> RenderableType:
 
 def _points(detector: DetectorTrend) -> RenderableType:
     has_signals = any(list(point.signals) != ["default"] for point in detector.points)
-    rows: list[list[str | Cell]] = []
+    rows: Rows = []
     for point in detector.points:
         for number, (signal, own) in enumerate(point.signals.items()):
             shared = [

@@ -4,7 +4,7 @@ from rich.console import Group, RenderableType
 
 from alarmbench.report.tables import nab
 from alarmbench.report.terminal.widgets import table, text
-from alarmbench.scoring.nab import NabReport
+from alarmbench.results.nab import NabReport
 
 
 def nab_summary(report: NabReport) -> RenderableType:

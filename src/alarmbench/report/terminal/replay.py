@@ -4,12 +4,12 @@ from rich.console import Group, RenderableType
 
 from alarmbench.model.words import duration, percent
 from alarmbench.replay.summary import Replay
-from alarmbench.report.tables.grid import Cell
+from alarmbench.report.tables.grid import Rows
 from alarmbench.report.terminal.widgets import table, text
 
 
 def replay_summary(replay: Replay) -> RenderableType:
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [
             rule.name,
             duration(rule.step_seconds),

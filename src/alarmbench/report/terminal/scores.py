@@ -6,12 +6,11 @@ from rich.console import Console, Group, RenderableType
 
 from alarmbench.model.words import clip, figure, percent, plural
 from alarmbench.report import digest
-from alarmbench.report.digest import Remark
+from alarmbench.report.digest import Remark, changes, ranking_line
 from alarmbench.report.tables import cells, comparison
-from alarmbench.report.tables.grid import Cell
+from alarmbench.report.tables.grid import Rows
 from alarmbench.report.terminal.widgets import table, text
-from alarmbench.scoring.comparison.wording import changes, ranking_line
-from alarmbench.scoring.score_report import ScoreReport
+from alarmbench.results.report import ScoreReport
 
 _MOST_DETECTORS = 4
 _MOST_ROWS = 12
@@ -48,19 +47,17 @@ def _outcomes(report: ScoreReport) -> list[RenderableType]:
 
 def _figures(report: ScoreReport) -> list[RenderableType]:
     pairs = list(cells.pairs(report))
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [
             name,
             signal,
-            Cell(figure(result.auc_roc.value), cells.interval(result.auc_roc).replace(" to ", ", ")),
-            *(figure(estimate.value) for estimate in (result.pr_auc, result.precision, result.recall)),
-            cells.starred_f1(result),
+            *(cell.text for cell in cells.estimates(result, has_star=not result.f1_credited)),
             figure(result.flag_everything_f1),
             percent(result.flagged_fraction),
         ]
         for name, signal, result in pairs[:_MOST_ROWS]
     ]
-    header = ["Detector", "Signal", "AUC-ROC (95%)", "PR-AUC", "Prec.", "Recall", "F1", "Floor", "Flagged"]
+    header = ["Detector", "Signal", *cells.NAMES, "Floor", "Flagged"]
     notes = ["Floor: the F1 of flagging everything."]
     notes += ["* Not credited."] * any(not result.f1_credited for _, _, result in pairs[:_MOST_ROWS])
     notes += [f"{len(pairs) - _MOST_ROWS:,} more rows: --out or --json."] * (len(pairs) > _MOST_ROWS)

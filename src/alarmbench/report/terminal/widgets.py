@@ -8,14 +8,14 @@ from rich.table import Table
 from rich.text import Text
 
 from alarmbench.model.words import clip, printable
-from alarmbench.report.tables.grid import Cell
+from alarmbench.report.tables.grid import Cell, Rows
 
 
 def text(words: str, style: str = "") -> Text:
     return Text(printable(clip(words, 1000)), style)
 
 
-def table(header: list[str], rows: list[list[str | Cell]], uncut: int = 0) -> Table:
+def table(header: list[str], rows: Rows, uncut: int = 0) -> Table:
     """The first `uncut` columns hold names that the user may need to copy."""
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
     for number, name in enumerate(header):

@@ -7,15 +7,16 @@ import numpy as np
 
 from alarmbench.metrics.counts import share
 from alarmbench.model.arrays import Bools, Ints
+from alarmbench.model.matching import is_on
 from alarmbench.model.output import NO_TIME, Series
 from alarmbench.model.time import SECOND
+from alarmbench.results.base import Estimate, Share
+from alarmbench.results.signals import Detections, FaultClass, Latency
 from alarmbench.scoring import spans
 from alarmbench.scoring.figures.intervals import share_of_blocks
 from alarmbench.scoring.figures.thresholds import Decision
 from alarmbench.scoring.labels.evaluated import Labeled
 from alarmbench.scoring.labels.events import Events
-from alarmbench.scoring.labels.reach import is_on
-from alarmbench.scoring.results import Detections, Estimate, FaultClass, Latency, Share
 from alarmbench.scoring.windows.track import NEVER, Track
 
 
@@ -46,8 +47,8 @@ def find_hits(labeled: Labeled, track: Track, decision: Decision, events: Events
 
 
 @dataclass(frozen=True)
-class Referee:
-    """Judges hits against the events that count."""
+class DetectionCounter:
+    """Turns hits into detections of the events that count."""
 
     events: Events
     counted: Bools
@@ -56,21 +57,21 @@ class Referee:
 
     def episodes(self, hits: Hits) -> Detections:
         labels = hits.labeled.reach.labels_signal
-        return self._judged(self.counted & labels, [(hits, labels)], hits.labeled.timeline.signal)
+        return self._counted(self.counted & labels, [(hits, labels)], hits.labeled.timeline.signal)
 
     def event_level(self, signals: Sequence[Hits]) -> Detections:
-        return self._judged(self.counted, [(hits, hits.labeled.reach.observable) for hits in signals], None)
+        return self._counted(self.counted, [(hits, hits.labeled.reach.observable) for hits in signals], None)
 
-    def _judged(self, counts: Bools, signals: list[tuple[Hits, Bools]], signal: str | None) -> Detections:
+    def _counted(self, counts: Bools, signals: list[tuple[Hits, Bools]], signal: str | None) -> Detections:
         """Each signal comes with the events that it may detect."""
         earliest, fresh = np.full((2, len(self.events)), NEVER)
         has_data = np.zeros(len(self.events), dtype=np.bool_)
-        for hits, may in signals:
-            valid = may[hits.event]
+        for hits, detectable in signals:
+            valid = detectable[hits.event]
             np.minimum.at(earliest, hits.event[valid], hits.decided[valid])
             np.minimum.at(fresh, hits.event[valid & ~hits.continued], hits.decided[valid & ~hits.continued])
             with_windows = hits.labeled.events_with_windows
-            has_data[with_windows[may[with_windows]]] = True
+            has_data[with_windows[detectable[with_windows]]] = True
         detected = counts & (earliest < NEVER)
         latency = np.where(detected, earliest, self.events.start) - self.events.start
         seconds = latency[detected] / SECOND
@@ -110,21 +111,21 @@ class Referee:
     def _localization(
         self, counts: Bools, signals: list[tuple[Hits, Bools]], signal: str | None
     ) -> tuple[Bools, Bools, Bools]:
-        """Which events have dimension values, which had all of them named, and which had none named."""
+        """Tell which events have dimension values, which had all of them named, and which had none named."""
         wanted = {}
         for number in np.flatnonzero(counts).tolist():
             symptoms = self.events.truth.events[number].symptoms
             if places := [
-                set(one.dimensions.items())
-                for one in symptoms
-                if one.dimensions and (signal is None or is_on(one, signal))
+                set(symptom.dimensions.items())
+                for symptom in symptoms
+                if symptom.dimensions and (signal is None or is_on(symptom, signal))
             ]:
                 wanted[number] = places
         located, named, coarse = np.zeros((3, len(counts)), dtype=np.bool_)
         located[list(wanted)] = True
         flagged: dict[int, list[Series]] = {number: [] for number in wanted}
-        for hits, may in signals:
-            valid = (may & located)[hits.event]
+        for hits, detectable in signals:
+            valid = (detectable & located)[hits.event]
             for number, series in zip(hits.event[valid].tolist(), hits.series[valid].tolist(), strict=True):
                 flagged[number].append(hits.labeled.timeline.series[series])
         for number, places in wanted.items():

@@ -3,11 +3,13 @@
 import numpy as np
 
 from alarmbench.model.arrays import Bools, Floats
+from alarmbench.model.jackknife import LeftOut
 from alarmbench.model.time import DAY, iso
+from alarmbench.results.base import Estimate
+from alarmbench.results.signals import FalseAlarm, FalseAlarms
 from alarmbench.scoring import spans
-from alarmbench.scoring.figures.intervals import LeftOut, rate, rates_left_out
+from alarmbench.scoring.figures.intervals import rate, rates_left_out
 from alarmbench.scoring.figures.sample import Sample
-from alarmbench.scoring.results import Estimate, FalseAlarm, FalseAlarms
 
 _LISTED = 10
 

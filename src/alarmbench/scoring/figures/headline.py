@@ -1,17 +1,20 @@
-"""The five window-level estimates, overall and by fold (draft §3.1, §3.2)."""
+"""The window-level estimates, overall and by fold (draft §3.1, §3.2)."""
 
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from typing import Any
 
 from alarmbench.metrics.areas import Ranking, Tally
 from alarmbench.metrics.counts import Confusion, flag_everything_f1
-from alarmbench.scoring.figures.intervals import LeftOut, proportion
+from alarmbench.model.jackknife import LeftOut
+from alarmbench.results.base import Counts, Estimate
+from alarmbench.results.figures import ESTIMATES
+from alarmbench.results.signals import AtPrevalence, Dispersion, Fold, Headline
+from alarmbench.scoring.figures.intervals import proportion
 from alarmbench.scoring.figures.sample import ByBlock, sorted_together
-from alarmbench.scoring.result_base import Counts
-from alarmbench.scoring.results import ESTIMATES, AtPrevalence, Dispersion, Estimate, Fold, Headline
 
 _UNRANKED = Ranking(None, None)
 _THREADS, _WORTH_THREADS = 2, 20_000  # numpy works on long arrays without the interpreter's lock
@@ -31,72 +34,52 @@ class Evidence:
 
     def headline(self) -> Headline:
         total = self.total
-        auc_roc, pr_auc = self._areas()
         return Headline(
             windows=int(total.windows),
             prevalence=total.anomalous / total.windows,
             flag_everything_f1=flag_everything_f1(total.anomalous / total.windows),
             flagged_fraction=total.flagged / total.windows,
             counts=Counts(**asdict(total)),
-            auc_roc=auc_roc,
-            pr_auc=pr_auc,
-            precision=self._rate(lambda counts: counts.precision, rests_on_flags=True),
-            recall=self._rate(lambda counts: counts.recall),
-            f1=self._rate(lambda counts: counts.f1),
+            **{
+                key: self._estimate(key, value, self.left_out[key])
+                for key, value in _figures(self._rankings[0], total).items()
+            },
         )
 
     def at_prevalence(self, prevalence: float) -> AtPrevalence:
+        whole, *rests = (counts.at_prevalence(prevalence) for counts in (self.total, *self._rests))
         return AtPrevalence(
             prevalence=prevalence,
             flag_everything_f1=flag_everything_f1(prevalence),
-            precision=self._rate(
-                lambda counts: counts.at_prevalence(prevalence).precision, rests_on_flags=True
-            ),
-            f1=self._rate(lambda counts: counts.at_prevalence(prevalence).f1),
+            precision=self._estimate("precision", whole.precision, [rest.precision for rest in rests]),
+            f1=self._estimate("f1", whole.f1, [rest.f1 for rest in rests]),
         )
 
     def fold(self, name: str, groups: Sequence[int]) -> Fold:
         counts = sum((self.counts[group] for group in groups), Confusion())
         areas = Tally.of(*self.scores.of(groups)).ranking() if self.scores else _UNRANKED
-        return Fold(
-            name=name,
-            windows=int(counts.windows),
-            prevalence=counts.anomalous / counts.windows,
-            auc_roc=areas.auc_roc,
-            pr_auc=areas.pr_auc,
-            precision=counts.precision,
-            recall=counts.recall,
-            f1=counts.f1,
-        )
+        prevalence = counts.anomalous / counts.windows
+        return Fold(name=name, windows=int(counts.windows), prevalence=prevalence, **_figures(areas, counts))
 
+    @cached_property
     def left_out(self) -> dict[str, LeftOut]:
-        """Each of the five figures without each block that has windows."""
-        areas = ("auc_roc", "pr_auc")
-        return {
-            name: [getattr(rest, name) for rest in (self._rankings[1] if name in areas else self._rests)]
-            for name in ESTIMATES
-        }
+        """Each figure, as it is without each block that has windows."""
+        rests = list(map(_figures, self._rankings[1], self._rests))
+        return {key: [rest[key] for rest in rests] for key in ESTIMATES}
 
     @cached_property
     def _rests(self) -> list[Confusion]:
         return [self.total - block for block in self.counts if block.windows]
 
-    def _rate(self, figure: Callable[[Confusion], float | None], *, rests_on_flags: bool = False) -> Estimate:
-        support = sum(block.flagged > 0 for block in self.counts) if rests_on_flags else None
-        return proportion(figure(self.total), list(map(figure, self._rests)), self.event_blocks, support)
-
-    def _areas(self) -> tuple[Estimate, Estimate]:
-        whole, left_out = self._rankings
-        return (
-            proportion(whole.auc_roc, [areas.auc_roc for areas in left_out], self.event_blocks),
-            proportion(whole.pr_auc, [areas.pr_auc for areas in left_out], self.event_blocks),
-        )
+    def _estimate(self, key: str, value: float | None, left_out: LeftOut) -> Estimate:
+        support = sum(block.flagged > 0 for block in self.counts) if key == "precision" else None
+        return proportion(value, left_out, self.event_blocks, support)
 
     @cached_property
     def _rankings(self) -> tuple[Ranking, list[Ranking]]:
-        """Of all blocks, and without each."""
+        """The areas of all blocks, and then without each."""
         if self.scores is None:
-            return _UNRANKED, []
+            return _UNRANKED, [_UNRANKED] * len(self._rests)
         tally = Tally.of(*self.scores.whole)
         blocks = zip(self.scores.positives, self.scores.negatives, strict=True)
         filled = [block for block in blocks if any(map(len, block))]
@@ -105,19 +88,23 @@ class Evidence:
             return tally.ranking(), list(each(lambda block: tally.without(*block).ranking(), filled))
 
 
+def _figures(areas: Ranking, counts: Confusion) -> dict[str, Any]:
+    return {key: getattr(areas if hasattr(areas, key) else counts, key) for key in ESTIMATES}
+
+
 def pooled(signals: Sequence[Evidence], event_blocks: int) -> Evidence:
     """Signals share their blocks, so they pool block by block."""
     counts = [sum(block, Confusion()) for block in zip(*(signal.counts for signal in signals), strict=True)]
     scored = [signal.scores for signal in signals if signal.scores]
     scores = ByBlock(
-        [sorted_together(block) for block in zip(*(one.positives for one in scored), strict=True)],
-        [sorted_together(block) for block in zip(*(one.negatives for one in scored), strict=True)],
+        [sorted_together(block) for block in zip(*(signal.positives for signal in scored), strict=True)],
+        [sorted_together(block) for block in zip(*(signal.negatives for signal in scored), strict=True)],
     )
     return Evidence(counts, scores if scored else None, event_blocks)
 
 
 def dispersion(folds: Sequence[Fold]) -> dict[str, Dispersion]:
-    """Over the folds with anomalous windows: one without has an F1 of 0 whatever the detector does."""
+    """Take only the folds with anomalous windows, as any other has an F1 of 0 whatever the detector does."""
 
     def over_folds(name: str) -> Dispersion:
         values = [value for fold in folds if fold.prevalence and (value := getattr(fold, name)) is not None]

@@ -1,31 +1,20 @@
 """95% intervals from a delete-one-block jackknife."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit, logit, stdtrit
 
 from alarmbench.model.arrays import Floats, Ints
-from alarmbench.scoring.results import Estimate
+from alarmbench.model.jackknife import TAIL, LeftOut, least_share, standard_error
+from alarmbench.results.base import Estimate
 
-LeftOut = Sequence[float | None]  # a figure without each block in turn
-_TAIL = 0.025
 RATE_DIGITS = 10  # so that two false alarms in one day are 2, and keep a bound of 2
-
-
-def standard_error(left_out: Floats) -> float:
-    return math.sqrt((len(left_out) - 1) * left_out.var())
 
 
 def _margin(left_out: Floats, blocks: int) -> float:
     """Student's t times the jackknife's standard error."""
-    return float(stdtrit(blocks - 1, 1 - _TAIL)) * standard_error(left_out)
-
-
-def least_share(blocks: int) -> float:
-    """Of all blocks, the least share that are like these, if these all agree."""
-    return float(_TAIL ** (1 / blocks))
+    return float(stdtrit(blocks - 1, 1 - TAIL)) * standard_error(left_out)
 
 
 def proportion(value: float | None, left_out: LeftOut, blocks: int, support: int | None = None) -> Estimate:
@@ -64,7 +53,7 @@ def rate(counts: Ints, exposure: Floats) -> Estimate:
     if len(counts) < 2:
         return Estimate(value=value)
     if not value:
-        return Estimate(value=0, low=0, high=-math.log(_TAIL) / exposure.sum())
+        return Estimate(value=0, low=0, high=-math.log(TAIL) / exposure.sum())
     jackknife = _margin(rates_left_out(counts, exposure), len(counts)) / value
     # Blocks that happen to agree must not make a few occurrences look exact.
     factor = math.exp(min(max(jackknife, 1.96 / math.sqrt(counts.sum())), 20))

@@ -83,7 +83,7 @@ class Sample:
 
 def count_event_blocks(samples: Sequence[Sample]) -> int:
     """The groups of blocks that hold an event on any of some signals."""
-    events = np.concatenate([one.labeled.events_with_windows for one in samples])
-    groups = np.count_nonzero(np.sum([one.anomalous for one in samples], axis=0))
+    events = np.concatenate([sample.labeled.events_with_windows for sample in samples])
+    groups = np.count_nonzero(np.sum([sample.anomalous for sample in samples], axis=0))
     # A window that straddles a cut must not count one event twice.
     return min(int(groups), len(np.unique(samples[0].blocks.block_of_event[events])))

@@ -9,9 +9,9 @@ from alarmbench.metrics.inputs import LOWEST
 from alarmbench.model.arrays import Bools, Floats
 from alarmbench.model.errors import refusal
 from alarmbench.model.settings import ThresholdRule
-from alarmbench.model.words import level, plural, quoted
+from alarmbench.model.words import quoted
+from alarmbench.results.signals import OperatingPoint, ThresholdChoice
 from alarmbench.scoring.figures.sample import ByBlock, Sample
-from alarmbench.scoring.results import OperatingPoint, ThresholdSelection
 
 _SENSITIVITY_PERCENTILES = (90, 95, 99, 99.9)
 
@@ -20,46 +20,28 @@ _SENSITIVITY_PERCENTILES = (90, 95, 99, 99.9)
 class Decision:
     flags: Bools  # of every row, evaluated or not
     threshold: float | None
-    selection: ThresholdSelection
+    choice: ThresholdChoice
     limits: Floats | float = np.nan  # the threshold of every row
-    own_fold: bool = False  # a fold had to use its own normal windows
-
-
-def own_flags(flags: Bools, *, has_scores: bool) -> Decision:
-    description = (
-        "The detector's own flags decide." if has_scores else "The detector emits binary decisions only."
-    )
-    return Decision(
-        flags, None, ThresholdSelection(method="flags", saw_labels=False, description=description)
-    )
+    uses_its_own_fold: bool = False  # a fold had to use its own normal windows
 
 
 def apply_rule(rule: ThresholdRule, scores: Floats, arranged: ByBlock, sample: Sample) -> Decision:
     if rule.kind == "fixed":
-        selection = ThresholdSelection(
-            method="fixed", saw_labels=False, description=f"Fixed at {level(rule.value)}."
-        )
-        return Decision(scores > rule.value, rule.value, selection, rule.value)
+        choice = ThresholdChoice(method="fixed", saw_labels=False)
+        return Decision(scores > rule.value, rule.value, choice, rule.value)
     if rule.kind == "best-f1":
         return _best_f1(scores, arranged, sample)
     baseline = _baseline_scores(scores, sample)
     if not len(baseline) and np.isnan(scores).all():
-        description = "No window has a score, so none passes any threshold."
-        selection = ThresholdSelection(
-            method="baseline-percentile", saw_labels=False, description=description
-        )
-        return Decision(np.zeros(len(scores), dtype=np.bool_), None, selection)
+        choice = ThresholdChoice(method="baseline-percentile", saw_labels=False)
+        return Decision(np.zeros(len(scores), dtype=np.bool_), None, choice)
     if not len(baseline):
         return _cross_fitted(rule.value, scores, arranged, sample)
     threshold = float(np.percentile(baseline, rule.value))
-    selection = ThresholdSelection(
-        method="baseline-percentile",
-        saw_labels=False,
-        percentile=rule.value,
-        reference_windows=len(baseline),
-        description=f"p{rule.value:g} of {plural(len(baseline), 'baseline score')}.",
+    choice = ThresholdChoice(
+        method="baseline-percentile", saw_labels=False, percentile=rule.value, reference_windows=len(baseline)
     )
-    return Decision(scores > threshold, threshold, selection, threshold)
+    return Decision(scores > threshold, threshold, choice, threshold)
 
 
 def _baseline_scores(scores: Floats, sample: Sample) -> Floats:
@@ -73,7 +55,7 @@ def finite(ordered: Floats) -> Floats:
 
 
 def _other_groups(sample: Sample) -> list[list[int]]:
-    return [[group for group in sample.filled if group not in own] for own in sample.folds.values()]
+    return [[group for group in sample.filled if group not in fold] for fold in sample.folds.values()]
 
 
 def _cross_fitted(percentile: float, scores: Floats, arranged: ByBlock, sample: Sample) -> Decision:
@@ -84,23 +66,21 @@ def _cross_fitted(percentile: float, scores: Floats, arranged: ByBlock, sample: 
             f"no baseline window and no normal window has a finite score to take p{percentile:g} of",
             "Check that the rows have scores; else set --baseline, or a number as --threshold",
         )
-    thresholds, sizes, own_fold = [], [], False
+    thresholds, sizes, uses_its_own_fold = [], [], False
     for others in _other_groups(sample):
         reference = np.concatenate([np.zeros(0), *(normal[group] for group in others)])
         if not len(reference):
-            reference, own_fold = np.concatenate(normal), True
+            reference, uses_its_own_fold = np.concatenate(normal), True
         thresholds.append(float(np.percentile(reference, percentile, overwrite_input=True)))
         sizes.append(len(reference))
-    selection = ThresholdSelection(
+    choice = ThresholdChoice(
         method="cross-fitted-percentile",
         saw_labels=False,
         per_fold=thresholds,
         percentile=percentile,
         reference_windows=min(sizes),
-        description=f"p{percentile:g} of the normal windows of other folds, for want of a baseline. "
-        "This sets the false-positive rate by construction.",
     )
-    return _by_fold(scores, sample, thresholds, selection, own_fold=own_fold)
+    return _by_fold(scores, sample, choice, uses_its_own_fold=uses_its_own_fold)
 
 
 def _best_f1(scores: Floats, arranged: ByBlock, sample: Sample) -> Decision:
@@ -112,28 +92,21 @@ def _best_f1(scores: Floats, arranged: ByBlock, sample: Sample) -> Decision:
             "Label more events, or set --threshold to a number or a percentile",
         )
     thresholds = [best_f1_threshold(*arranged.of(others)) for others in _other_groups(sample)]
-    description = "The best F1 on the other folds. It has seen labelled anomalies."
-    selection = ThresholdSelection(
-        method="best-f1", saw_labels=True, per_fold=thresholds, description=description
-    )
-    return _by_fold(scores, sample, thresholds, selection)
+    choice = ThresholdChoice(method="best-f1", saw_labels=True, per_fold=thresholds)
+    return _by_fold(scores, sample, choice)
 
 
 def _by_fold(
-    scores: Floats,
-    sample: Sample,
-    thresholds: list[float],
-    selection: ThresholdSelection,
-    *,
-    own_fold: bool = False,
+    scores: Floats, sample: Sample, choice: ThresholdChoice, *, uses_its_own_fold: bool = False
 ) -> Decision:
+    thresholds = choice.per_fold or []
     # Rows outside the set may lie in a fold that has none inside; they take the next fold's threshold.
     of_group = np.take(
         thresholds, np.searchsorted(list(sample.folds), sample.blocks.fold_of_group), mode="clip"
     )
     common = thresholds[0] if len(set(thresholds)) == 1 else None
     limits = of_group[sample.group_of_row]
-    return Decision(scores > limits, common, selection, limits, own_fold)
+    return Decision(scores > limits, common, choice, limits, uses_its_own_fold)
 
 
 def sensitivity(scores: Floats, arranged: ByBlock, sample: Sample) -> list[OperatingPoint]:
@@ -157,10 +130,10 @@ def sensitivity(scores: Floats, arranged: ByBlock, sample: Sample) -> list[Opera
             rule=rule,
             saw_labels=rule == "hindsight",
             threshold=thresholds[rule],
-            flagged_fraction=at.flagged / at.windows,
-            precision=at.precision,
-            recall=at.recall,
-            f1=at.f1,
+            flagged_fraction=confusion.flagged / confusion.windows,
+            precision=confusion.precision,
+            recall=confusion.recall,
+            f1=confusion.f1,
         )
-        for rule, at in counts.items()
+        for rule, confusion in counts.items()
     ]

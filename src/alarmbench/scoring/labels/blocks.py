@@ -50,7 +50,7 @@ def cut_blocks(signals: Sequence[Labeled], events: Events, *, separate_timelines
     event, reached, start, end = _event_spans(signals, events, series)
     if separate_timelines:
         numbers: dict[object, int] = {}
-        timeline_of = np.array([numbers.setdefault(one.dimensions, len(numbers)) for one in series])
+        timeline_of = np.array([numbers.setdefault(member.dimensions, len(numbers)) for member in series])
     else:  # series that share no time, and no event, are on timelines of their own
         timeline_of = (
             spans.merged(np.append(begin, start), np.append(finish, end))[0].searchsorted(begin, "right") - 1
@@ -64,14 +64,14 @@ def cut_blocks(signals: Sequence[Labeled], events: Events, *, separate_timelines
         spans.members(timeline_of, timelines), spans.members(timeline_of[reached], timelines), strict=True
     ):
         if len(members):
-            own = _cuts(
+            timeline_cuts = _cuts(
                 int(begin[members].min()),
                 int(finish[members].max()),
                 *spans.merged(start[entries], end[entries]),
             )
-            cuts |= {series[member]: (count, own) for member in members.tolist()}
-            block_of_entry[entries] = count + own.searchsorted(start[entries], side="right")
-            count += len(own) + 1
+            cuts |= {series[member]: (count, timeline_cuts) for member in members.tolist()}
+            block_of_entry[entries] = count + timeline_cuts.searchsorted(start[entries], side="right")
+            count += len(timeline_cuts) + 1
 
     block_of_event = count + np.arange(len(events))
     block_of_event[event] = block_of_entry
@@ -97,7 +97,7 @@ def _event_spans(
     signals: Sequence[Labeled], events: Events, series: list[Series]
 ) -> tuple[Ints, Ints, Ints, Ints]:
     """For each event and series on which it has windows: both, and the span through its cooldown."""
-    numbers = {one: number for number, one in enumerate(series)}
+    numbers = {member: number for number, member in enumerate(series)}
     start, end = events.start.copy(), events.cooldown_end.copy()
     event, reached = [], []
     for signal in signals:
@@ -106,7 +106,9 @@ def _event_spans(
         np.maximum.at(end, reach.event, reach.end)
         event.append(reach.event[has_windows])
         reached.append(
-            np.array([numbers.get(one, -1) for one in signal.timeline.series])[reach.series[has_windows]]
+            np.array([numbers.get(member, -1) for member in signal.timeline.series])[
+                reach.series[has_windows]
+            ]
         )
     all_events = np.concatenate(event)
     return all_events, np.concatenate(reached), start[all_events], end[all_events]
@@ -119,13 +121,13 @@ def _cuts(begin: int, finish: int, start: Ints, end: Ints) -> Ints:
     cuts = []
     for number, (left, right) in enumerate(gaps):
         pieces = (right - left) // typical
-        own = [(left + right) // 2]
+        within_gap = [(left + right) // 2]
         if pieces >= 2:
-            own = [
+            within_gap = [
                 left + typical // 2 + piece * (right - left - typical) // (pieces - 1)
                 for piece in range(pieces)
             ]
-        cuts += own[number == 0 : len(own) - (number == len(gaps) - 1)]
+        cuts += within_gap[number == 0 : len(within_gap) - (number == len(gaps) - 1)]
     return np.array(cuts, dtype=np.int64)
 
 
@@ -154,17 +156,19 @@ def _repetition_folds(
         in_block.setdefault(block, set()).add(repetition)
     together: dict[int, frozenset[int]] = {}
     for repetitions in in_block.values():
-        joined = frozenset(repetitions).union(*{together[one] for one in repetitions if one in together})
+        joined = frozenset(repetitions).union(
+            *{together[member] for member in repetitions if member in together}
+        )
         together |= dict.fromkeys(joined, joined)
     families = sorted(set(together.values()), key=min)
     if len(families) < 2:
         return None
     folds = min(len(families), _MOST_FOLDS)
     fold_of = {
-        one: number * folds // len(families) for number, family in enumerate(families) for one in family
+        member: number * folds // len(families) for number, family in enumerate(families) for member in family
     }
     names = [
-        f"repetition {listing(sorted(one for one in fold_of if fold_of[one] == fold))}"
+        f"repetition {listing(sorted(member for member in fold_of if fold_of[member] == fold))}"
         for fold in range(folds)
     ]
     of_blocks = np.array([fold_of[min(repetitions)] for repetitions in in_block.values()])

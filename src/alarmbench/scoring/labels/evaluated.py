@@ -11,6 +11,7 @@ import numpy as np
 
 from alarmbench.model.arrays import Bools, Ints
 from alarmbench.model.errors import InputError
+from alarmbench.model.matching import Matcher, is_on
 from alarmbench.model.output import Series
 from alarmbench.model.settings import Cooldown, Settings
 from alarmbench.model.time import SECOND, iso, to_micros
@@ -18,7 +19,7 @@ from alarmbench.model.truth import GroundTruth
 from alarmbench.model.words import duration, listing, plural
 from alarmbench.scoring import spans
 from alarmbench.scoring.labels.events import Events
-from alarmbench.scoring.labels.reach import Matcher, Reach, is_on, reach_of
+from alarmbench.scoring.labels.reach import Reach, reach_of
 from alarmbench.scoring.windows.timeline import Timeline
 
 

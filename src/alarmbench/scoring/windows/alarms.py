@@ -42,7 +42,11 @@ def watched_series(
 
     if inventory is not None:
         return sorted(
-            {Series(signal, one.dimensions) for one in inventory for signal in on_signals(one.signal)}
+            {
+                Series(signal, listed.dimensions)
+                for listed in inventory
+                for signal in on_signals(listed.signal)
+            }
         )
 
     # A label finer than the alarms names the series that holds it, not a silent one of its own.

@@ -32,14 +32,14 @@ class Grain:
             key
             for output in filled
             for key in output.dimensions
-            if all(key in one.dimensions for one in filled)
+            if all(key in other.dimensions for other in filled)
         }
         self._keys: dict[str, set[str]] = {}
         for output in filled if self._applies else ():
             if (
                 not self._has_signals
                 and not output.is_alarms
-                and len({one.signal for one in output.series}) > 1
+                and len({series.signal for series in output.series}) > 1
             ):
                 cause = "it has several signals, while another output has no signal column"
                 raise refusal(
@@ -48,11 +48,11 @@ class Grain:
                     "Add one there, or name one as with --column signal=alertname; "
                     "or replay rules with --combine",
                 )
-            own: dict[str, set[str]] = {}
+            named_keys: dict[str, set[str]] = {}
             for series in output.series:
-                own.setdefault(self._signal(series), set()).update(key for key, _ in series.dimensions)
+                named_keys.setdefault(self._signal(series), set()).update(key for key, _ in series.dimensions)
             self._keys |= {
-                signal: keys & self._keys.get(signal, self._columns) for signal, keys in own.items()
+                signal: keys & self._keys.get(signal, self._columns) for signal, keys in named_keys.items()
             }
 
     def _signal(self, series: Series) -> str:
@@ -94,7 +94,8 @@ def rows_at_grain(
     tracks = tracks_from_rows(merged, settings)
     if merged.merged_over and not settings.window:
         before, after = (
-            [track.timeline.window for track, _ in own] for own in (tracks_from_rows(given, settings), tracks)
+            [track.timeline.window for track, _ in signals]
+            for signals in (tracks_from_rows(given, settings), tracks)
         )
         if before != after:
             cause = "its series must merge, but are stamped at different offsets"
@@ -106,14 +107,14 @@ def at_window(windows: Windows, window: int | None, *, beside_alarms: bool) -> W
     if not window:
         return windows
     snaps = _needs_one_grid(
-        [track for own in windows.values() for track, _ in own], window, beside_alarms=beside_alarms
+        [track for signals in windows.values() for track, _ in signals], window, beside_alarms=beside_alarms
     )
     return {
         name: [
             (track.binned(window) if snaps or window > track.timeline.window else track, flaws)
-            for track, flaws in own
+            for track, flaws in signals
         ]
-        for name, own in windows.items()
+        for name, signals in windows.items()
     }
 
 
@@ -131,10 +132,12 @@ def _needs_one_grid(tracks: Sequence[Track], window: int, *, beside_alarms: bool
 
 def with_missing_filled(tracks: Mapping[str, Sequence[Track]]) -> dict[str, list[Track]]:
     """Every output gets the windows of all, with no decision where it had none."""
-    own = {name: {track.timeline.signal: track for track in signals} for name, signals in tracks.items()}
+    by_detector = {
+        name: {track.timeline.signal: track for track in signals} for name, signals in tracks.items()
+    }
     filled: dict[str, list[Track]] = {name: [] for name in tracks}
-    for signal in sorted({signal for signals in own.values() for signal in signals}):
-        lines = {name: signals[signal].timeline for name, signals in own.items() if signal in signals}
+    for signal in sorted({signal for signals in by_detector.values() for signal in signals}):
+        lines = {name: signals[signal].timeline for name, signals in by_detector.items() if signal in signals}
         if len({line.window for line in lines.values()}) > 1:
             raise refusal(
                 "--fill-missing", f"the outputs' windows on {signal} differ in length", "Set one --window"
@@ -151,7 +154,7 @@ def with_missing_filled(tracks: Mapping[str, Sequence[Track]]) -> dict[str, list
                 "Set --window to put them on one grid",
             )
         rows = dict(zip(lines, places, strict=True))
-        for name, signals in own.items():
+        for name, signals in by_detector.items():
             filled[name].append(
                 _spread(signals.get(signal), tracks[name][0], rows.get(name, places[0][:0]), union)
             )
@@ -160,11 +163,11 @@ def with_missing_filled(tracks: Mapping[str, Sequence[Track]]) -> dict[str, list
 
 def _union(lines: list[Timeline]) -> tuple[Timeline, list[Ints]]:
     """The windows of all, and where each timeline's rows lie among them."""
-    series = sorted({one for line in lines for one in line.series})
-    numbers = {one: number for number, one in enumerate(series)}
+    series = sorted({member for line in lines for member in line.series})
+    numbers = {member: number for number, member in enumerate(series)}
     times, ranks = np.unique(np.concatenate([line.time for line in lines]), return_inverse=True)
     owners = np.concatenate(
-        [np.repeat([numbers[one] for one in line.series], np.diff(line.bounds)) for line in lines]
+        [np.repeat([numbers[member] for member in line.series], np.diff(line.bounds)) for line in lines]
     )
     keys, places = np.unique(owners * len(times) + ranks, return_inverse=True)
     bounds = keys.searchsorted(len(times) * np.arange(len(series) + 1))

@@ -43,10 +43,15 @@ def tracks_from_rows(output: DetectorOutput, settings: Settings) -> list[tuple[T
     tracks, first = [], 0
     for signal, members in groupby(output.series, key=lambda series: series.signal):
         series = tuple(members)
-        own = bounds[first : first + len(series) + 1]
-        rows = order[own[0] : own[-1]]
+        signal_bounds = bounds[first : first + len(series) + 1]
+        rows = order[signal_bounds[0] : signal_bounds[-1]]
         tracks.append(
-            _track(output, rows, Timeline(signal, series, own - own[0], output.time[rows], _POINT), settings)
+            _track(
+                output,
+                rows,
+                Timeline(signal, series, signal_bounds - signal_bounds[0], output.time[rows], _POINT),
+                settings,
+            )
         )
         first += len(series)
     return tracks
@@ -134,11 +139,11 @@ def _row_length(output: DetectorOutput, points: Timeline, all_steps: Ints, windo
 def _require_one_step(output: DetectorOutput, points: Timeline, steps: Ints, step: int) -> None:
     """An hourly series scored as minutes would count a sixtieth of its time, and no run as one alarm."""
     paces = [step]
-    for own in np.split(steps, points.bounds[1:-1]):
-        own = own[own > 0]
-        if len(own) >= STEPS_OF_A_PACE:
-            usual = int(np.median(own))
-            paces += [usual] * bool(np.mean(np.abs(own - usual) * 10 <= usual) >= 0.9)
+    for series_steps in np.split(steps, points.bounds[1:-1]):
+        series_steps = series_steps[series_steps > 0]
+        if len(series_steps) >= STEPS_OF_A_PACE:
+            usual = int(np.median(series_steps))
+            paces += [usual] * bool(np.mean(np.abs(series_steps - usual) * 10 <= usual) >= 0.9)
     if max(paces) > 1.5 * min(paces):
         shortest, longest = (size_name(pace) for pace in (min(paces), max(paces)))
         raise refusal(

@@ -1,0 +1,124 @@
+"""Findings on a signal's operating point, and on how its threshold came about."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from alarmbench.judging import assessment
+from alarmbench.judging.cutoffs import DRIFT
+from alarmbench.judging.findings.registry import SignalFacts, signal_check
+from alarmbench.model.output import Series
+from alarmbench.model.words import figure, level, listing, percent, plural
+from alarmbench.results.findings import Finding
+
+
+@signal_check
+def _on_operating_point(signal: SignalFacts) -> Iterator[Finding]:
+    result = signal.result
+    f1, floor = figure(result.f1.value), figure(result.flag_everything_f1)
+    cause, remedy = _cause(signal)
+    if assessment.flags_everything(result):
+        message = (
+            f"It flags {percent(result.flagged_fraction)} of windows, so F1 ({f1}) cannot rise much above "
+            f"the flag-everything floor ({floor}), and its detection rate means nothing."
+        )
+        yield signal.finding("flags-everything", message, "Raise the threshold, or fix the rule's condition.")
+    elif not result.flagged_fraction:
+        message = f"It flags nothing, so precision is undefined.{cause}"
+        yield signal.finding("flags-nothing", message, remedy, None if result.prevalence else "info")
+    elif result.assessment == "below-floor":
+        message = f"F1 ({f1}) does not beat that of flagging every window ({floor})."
+        yield signal.finding("below-floor", message, "Do not accept this operating point on its F1.")
+
+    best = assessment.hindsight(result.threshold_sensitivity)
+    if best and assessment.wastes_ranking(result, result.threshold_sensitivity):
+        message = (
+            f"The ranking is sound (AUC-ROC {figure(result.auc_roc.value)}), "
+            f"yet F1 is {f1}.{cause if result.flagged_fraction else ''} "
+            f"In hindsight a threshold of {level(best.threshold)} gives F1 {figure(best.f1)}."
+        )
+        yield signal.finding("poor-threshold", message, remedy)
+
+
+def _cause(signal: SignalFacts) -> tuple[str, str]:
+    """Return why the operating point fails, where the data show it, and the remedy to match."""
+    result, selection = signal.result, signal.measured.threshold_choice
+    false_rate = result.counts.fp / max(result.counts.fp + result.counts.tn, 1)
+    if (
+        selection.method == "baseline-percentile"
+        and selection.percentile is not None
+        and result.threshold is not None
+    ):
+        promised = 1 - selection.percentile / 100
+        if false_rate > DRIFT * promised:
+            return (
+                f" Normal scores drift away from the baseline: {percent(false_rate)} of normal windows pass "
+                f"the threshold, not {percent(promised)}.",
+                "Use a baseline that spans normal variation, or a score that follows the drift.",
+            )
+        if stuck := _short_names(signal.measured.stuck_series, signal.measured.matcher.series):
+            return (
+                f" Throughout the baseline {plural(len(stuck), 'series')} scored {level(result.threshold)} "
+                "or more, which lifts "
+                f"the p{selection.percentile:g} threshold to {level(result.threshold)}: {listing(stuck, 4)}.",
+                "Leave out series that are faulty all along, or score the change from their own baseline.",
+            )
+    if selection.method == "flags" and not result.has_scores:
+        return "", "Check that the detector was running, and loosen its condition."
+    if result.flagged_fraction and (result.precision.value or 0) < (result.recall.value or 0):
+        return (
+            f" It flags too much: precision is {figure(result.precision.value)}.",
+            "Raise the threshold, and check it on other data.",
+        )
+    return (
+        f" It flags too little: recall is {figure(result.recall.value)}." if result.flagged_fraction else "",
+        "Lower the threshold, and check it on other data.",
+    )
+
+
+def _short_names(chosen: Sequence[Series], among: Sequence[Series]) -> list[str]:
+    shared = set(among[0].dimensions).intersection(*(series.dimensions for series in among))
+    return [" ".join(pair[1] for pair in series.dimensions if pair not in shared) for series in chosen]
+
+
+@signal_check
+def _on_selection(signal: SignalFacts) -> Iterator[Finding]:
+    selection = signal.measured.threshold_choice
+    if selection.saw_labels:
+        message = (
+            "The threshold was tuned on labelled anomalies of other folds, which production does not have, "
+            "so F1 is optimistic."
+        )
+        remedy = "Also report a percentile of the baseline, such as --threshold p99."
+        yield signal.finding("threshold-saw-labels", message, remedy)
+    elif selection.method == "baseline-percentile" and (count := signal.measured.anomalous_baseline_windows):
+        message = (
+            f"Events overlap {plural(count, 'baseline window')}, whose scores helped to set the threshold."
+        )
+        yield signal.finding("anomalous-baseline", message, "Move the baseline to a period without events.")
+    if selection.method == "cross-fitted-percentile":
+        source = (
+            "other folds, or of the fold itself where those have none"
+            if signal.measured.uses_its_own_fold
+            else "other folds"
+        )
+        message = (
+            f"With no baseline scores, the threshold is p{selection.percentile:g} of the normal windows "
+            f"of {source}. "
+            "This sets the false-positive rate by construction."
+        )
+        remedy = "Give a period of normal operation with --baseline START/END."
+        yield signal.finding("no-baseline", message, remedy)
+    if (
+        selection.percentile is not None
+        and selection.reference_windows is not None
+        and selection.percentile < 100
+    ):
+        # With this many scores, one is expected above the percentile.
+        needed = math.ceil(round(100 / (100 - selection.percentile), 6))
+        if selection.reference_windows < needed:
+            message = (
+                f"{plural(selection.reference_windows, 'normal score')} cannot fix "
+                f"p{selection.percentile:g}, which needs {needed:,} at the least."
+            )
+            remedy = "Use a longer baseline, a lower percentile or a fixed threshold."
+            yield signal.finding("thin-baseline", message, remedy)

@@ -1,0 +1,31 @@
+"""The few types that every result is made of."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, json_schema_serialization_defaults_required=True
+    )
+
+
+class Counts(Result):
+    tp: int
+    fp: int
+    fn: int
+    tn: int
+
+
+class Estimate(Result):
+    """A figure with its 95% interval. Each part is null where it is undefined."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+class Share(Estimate):
+    """`count` of `total` events."""
+
+    count: int
+    total: int

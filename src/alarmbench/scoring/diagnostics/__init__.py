@@ -1,0 +1,1 @@
+"""Counts that explain a figure. Judging decides whether they call for a finding."""

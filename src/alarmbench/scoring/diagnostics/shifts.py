@@ -1,0 +1,45 @@
+"""How well the flags would fit the events if one of the two kept another clock."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from alarmbench.model.time import HOUR
+from alarmbench.results.measurement import Fit, Shifts
+from alarmbench.scoring import spans
+from alarmbench.scoring.figures.signal import ScoredSignal
+
+_ZONE_HOURS = sorted([*range(1, 15), 2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 9.5, 10.5])
+_LAG_MINUTES = range(1, 46)
+_MOST_ENTRIES = 2000
+
+
+def shifts_of(scored: ScoredSignal) -> Shifts | None:
+    """Try the events at every zone offset. The search is skipped where it has too little to gain."""
+    line, reach = scored.labeled.timeline, scored.labeled.reach
+    if (scored.figures.precision.value or 0) > 0.8:
+        return None
+    # Among very many series, every n-th shows a shift as well as all do.
+    stride = min(len(reach.event) // _MOST_ENTRIES + 1, len(line.series))
+    is_tried = np.repeat(np.arange(len(line.series)) % stride == 0, np.diff(line.bounds))
+    flagged, windows = np.flatnonzero(scored.decision.flags & is_tried), int(np.count_nonzero(is_tried))
+    event, series, start, end = (
+        column[reach.series % stride == 0] for column in (reach.event, reach.series, reach.start, reach.end)
+    )
+    if not len(flagged) or not len(event):
+        return None
+
+    def fit(hours: float) -> Fit:
+        rows = line.overlapping(series, start + round(hours * HOUR), end + round(hours * HOUR))
+        first, after = spans.merged(*rows)
+        events_hit = int(np.count_nonzero(np.bincount(event[spans.count_within(flagged, *rows) > 0])))
+        hits = int(spans.count_within(flagged, first, after).sum())
+        return Fit(hours, hits, int((after - first).sum()), len(flagged), windows, events_hit)
+
+    def best(moves: Iterable[float]) -> Fit:
+        return max(map(fit, moves), key=lambda moved: moved.f1)
+
+    unmoved, zone = fit(0), best(sign * hours for hours in _ZONE_HOURS for sign in (1, -1))
+    if zone.f1 <= 1.25 * unmoved.f1:
+        return None
+    return Shifts(unmoved, zone, best(minutes / 60 for minutes in _LAG_MINUTES))
