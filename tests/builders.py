@@ -30,6 +30,10 @@ def span(start, end, **more):
     return {"start": at(start), "end": at(end), **more}
 
 
+def alarms(*rows):
+    return pl.DataFrame(list(rows), infer_schema_length=None) if rows else pl.DataFrame([span(0, 1)]).clear()
+
+
 def symptom(signal=None, **dimensions):
     return {"signal": signal, "dimensions": dimensions}
 

@@ -22,11 +22,15 @@ MAY_IMPORT = {
     "scoring.windows": "model scoring.spans",
     "scoring.labels": "model results scoring.spans scoring.windows",
     "scoring.figures": "model metrics results scoring.spans scoring.windows scoring.labels",
-    "scoring.diagnostics": "model results scoring.spans scoring.labels scoring.figures scoring.preparation",
+    "scoring.alerts": "model results scoring.spans scoring.windows scoring.labels scoring.figures",
+    "scoring.diagnostics": "model metrics results scoring.spans scoring.windows scoring.labels "
+    "scoring.figures scoring.preparation",
     "judging": "model results",
     "judging.comparison": "model results judging.cutoffs judging.assessment judging.facts",
     "judging.bench": "model results judging.cutoffs judging.assessment judging.facts judging.comparison",
     "judging.findings": "model results judging.cutoffs judging.assessment judging.facts judging.bench",
+    "judging.words": "model results judging.cutoffs judging.assessment judging.facts judging.comparison "
+    "judging.bench",
     "judging.conformance": "model results judging.bench",
     "history": "model formats",
     "replay": "model formats",

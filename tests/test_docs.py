@@ -45,13 +45,15 @@ def shell(script, example, folder):
 @pytest.mark.parametrize(
     ("number", "example", "conclusion"),
     [
-        (0, "two-alert-lists", "new is better than old"),
+        (0, "two-alert-lists", "Adopt new. It catches 14 of 14 incidents (old: 10), 4 minutes sooner"),
         (1, "two-planes", "ours works on forwarding, and ranks well but has a poor threshold on control."),
         (2, "own-detector", "Distance is really ahead of zscore on demo (only logs)"),
     ],
 )
 def test_the_readmes_jobs_run(tmp_path, number, example, conclusion):
-    assert conclusion in shell(blocks("README.md", "sh")[number], example, tmp_path)
+    printed = shell(blocks("README.md", "sh")[number], example, tmp_path)
+    assert conclusion in printed
+    assert number or " ".join(blocks("README.md", "text")[0].split()) in printed
     assert conclusion in (tmp_path / "report/report.html").read_text(encoding="utf-8")
 
 

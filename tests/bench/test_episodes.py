@@ -1,5 +1,6 @@
 import inspect
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -209,6 +210,45 @@ def test_the_report_points_out_the_failure_modes(shop):
     }
 
 
+class Blind:
+    def fit(self, stretches):
+        pass
+
+    def score(self, stretches):
+        return [np.zeros(len(stretch)) for stretch in stretches]
+
+
+def test_a_detector_that_looks_ahead_wins_nothing_here_or_later(shop, tmp_path):
+    class Peek(Blind):
+        def score(self, stretches):
+            return [stretch.values[:, 0] - stretch.values[:, 0].mean() for stretch in stretches]
+
+    made = bench(shop, {"Peek": Peek, "blind": Blind})
+    made.write(tmp_path)
+    report = made.to_dict()
+    best = report["ranking"]["m"]["standings"][0]
+    assert (best["detector"], best["beats"]) == ("Peek", [])
+    assert "Peek could not have made those decisions live" in report["conclusion"]
+    assert not re.search("Peek works|ick Peek", str(made))
+    assert {row["id"]: row["status"] for row in report["conformance"]}["replay"] == "unmet"
+    scores = json.loads((tmp_path / "run.json").read_text())["scores"]
+    later = alarmbench.compare(
+        tmp_path / scores["blind"], tmp_path / scores["Peek"], shop, require="not-worse"
+    )
+    assert (later.to_dict()["verdict"], later.passed) == ("inconclusive", False)
+
+
+@pytest.mark.parametrize(("first_onset", "status"), [(20, "met"), (-5, "unmet")])
+def test_an_event_that_reaches_into_the_baseline_breaks_the_partition(tmp_path, first_onset, status):
+    report = bench(write_shop(tmp_path / "shop", first_onset=first_onset), "zscore").to_dict()
+    assert {row["id"]: row["status"] for row in report["conformance"]}["partition"] == status
+
+
+def test_a_log_gets_a_few_lines_of_progress(shop):
+    printed = run("bench", shop, "--no-cache", "--workers", 1)
+    assert 0 < len(printed.stderr.splitlines()) <= 4
+
+
 @pytest.mark.parametrize(
     ("lift", "team", "verdict", "status"),
     [(6, "another", "transfers", "met"), (-6, "one", "does-not-transfer", "unmet")],
@@ -216,7 +256,7 @@ def test_the_report_points_out_the_failure_modes(shop):
 def test_several_data_sets_are_ranked_apart(tmp_path, lift, team, verdict, status):
     first = write_shop(tmp_path / "first", "--collected-by", "one")
     second = write_shop(tmp_path / "second", "--collected-by", team, lift=lift, seed=1)
-    rules = {"high": "static-threshold", "low": "static-threshold(below=True)"}
+    rules = {"high": "static-threshold", "blind": Blind}
     study = bench([first, second], rules, fit_per="series")
     study.write(tmp_path / "out")
     report = study.to_dict()
@@ -318,7 +358,7 @@ def test_the_command_the_file_and_the_function_take_the_same_options():
 @pytest.mark.parametrize("detectors", ["zscore", ["zscore", "cusum"]])
 def test_no_conclusion_speaks_for_a_signal_that_was_left_out(detectors):
     report = bench("demo", detectors, signals=["metrics"]).to_dict()
-    assert "on metrics." in report["conclusion"]
+    assert "on metrics" in report["conclusion"].lower()
     assert "on metrics." in report["detectors"]["zscore"]["conclusion"]
 
 

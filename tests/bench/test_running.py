@@ -104,7 +104,8 @@ def test_a_detector_that_fails_on_one_signal_keeps_the_others():
     report = made.to_dict()
     assert list(report["detectors"]["cpu"]["signals"]) == ["metrics"]
     assert "cell-failed" in codes(report, "cpu")
-    assert report["conclusion"].endswith("on metrics. That leaves out 2 cells with too little data.")
+    assert "on metrics." in report["conclusion"]
+    assert report["conclusion"].endswith("That leaves out 2 cells with too little data.")
     assert str(made).count("among debug, error, info") == 1
 
 

@@ -1,6 +1,7 @@
 """The installed command, as a whole process."""
 
 import json
+import re
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -51,10 +52,13 @@ def test_help_imports_no_heavy_library(command):
 def test_score_prints_a_summary_and_writes_nothing(folder):
     shown = run("score", "rule.csv", "--truth", "truth.json", "--threshold", "3", cwd=folder)
     assert (shown.returncode, shown.stderr) == (0, "")
-    assert shown.stdout.startswith(
-        "rule works.\nHistory: 12 events, 2026-03-14 to 2026-03-15. Evaluated: 12 events, "
-        "1,200 windows of 60 s"
+    conclusion, scope, *rest = shown.stdout.splitlines()
+    assert conclusion.startswith(
+        "rule works. It catches 12 of 12 incidents, typically 1 minute after the start,"
     )
+    assert conclusion.endswith("with no false alerts.")  # a pipe gets no hard wraps
+    assert scope == "12 incidents in 20 hours, matched to alerts on time alone."
+    assert not re.search("default|n/a|§|MUST", "".join(rest))
     assert len(list(folder.iterdir())) == 2
 
 

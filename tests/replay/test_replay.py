@@ -102,11 +102,20 @@ def test_score_reads_every_kind_of_output(replay, out):
     assert result["events"]["latency_seconds"] == {"x": 120}
 
 
+@pytest.mark.parametrize("out", ["a.parquet", "a.csv", "a.jsonl.gz"])
+@pytest.mark.parametrize(("labels", "status"), [({}, 0), ({"size": "{{ $value }}"}, 1)])
+def test_an_unfaithful_replay_is_marked_in_its_file_and_fails_a_gate(replay, save, out, labels, status):
+    path = run_json(*replay({"expr": "load > 5", "labels": labels}, out=out))["out"]
+    truth = save("truth.json", json.dumps(events((40, 50))))
+    printed = run("score", path, "--truth", truth, "--require", "auc_roc>=0.5", status=status).stdout
+    assert ("were not applied" in printed) == bool(status)
+
+
 def test_labels_stay_text_and_take_no_role(replay, tmp_path):
     labels = {"severity": "page", "where": "at {{ $labels.node }}", "size": "{{ $value }}"}
     result = run(*replay({"expr": "load > 5", "labels": labels}, out="a.csv"))
-    assert (tmp_path / "a.csv").read_text().splitlines()[:2] == [
-        "time,label_time,alertname,node,severity,where,score,flag,decided_at",
+    assert [line.partition(',"[[')[0] for line in (tmp_path / "a.csv").read_text().splitlines()[:2]] == [
+        "time,label_time,alertname,node,severity,where,score,flag,decided_at,alarmbench_caveats",
         f"{at(0)},x,A,'=a,page,at =a,0.0,0,{at(0)}",
     ]
     assert "templates in its labels size were not applied" in result.stderr

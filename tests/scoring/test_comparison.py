@@ -1,3 +1,5 @@
+import re
+
 import naive
 import numpy as np
 import polars as pl
@@ -25,7 +27,8 @@ def passes(before, after, rule):
 def test_a_real_gain_is_better_and_its_reverse_worse():
     forward, backward = compare(windows(WEAK), windows(STRONG)), compare(windows(STRONG), windows(WEAK))
     assert (forward["verdict"], backward["verdict"]) == ("better", "worse")
-    assert forward["conclusion"].startswith("after is better than before: AUC-ROC rises from")
+    assert forward["conclusion"].startswith("Adopt after.")
+    assert "AUC-ROC rises from" in forward["conclusion"]
     assert [test["figure"] for test in forward["comparison"]["tests"]] == ["auc_roc"]
     assert forward["comparison"]["events_gained"] == backward["comparison"]["events_lost"] != []
     assert forward["comparison"]["median_latency_seconds"] < 0
@@ -55,8 +58,7 @@ def test_paired_intervals_and_tests_equal_a_plain_jackknife():
         low, high = stats.t.interval(0.95, runs - 1, value, error)
         assert ours["signals"]["default"][name] == pytest.approx({"value": value, "low": low, "high": high})
         p_values[name] = 2 * stats.t.sf(abs(value) / error, runs - 1)
-    smallest = min(test["p_value"] for test in ours["tests"])
-    assert smallest == pytest.approx(2 * min(p_values["auc_roc"], p_values["f1"]))
+    assert ours["tests"][0]["p_value"] == pytest.approx(max(3 * p_values["auc_roc"], 2 ** (1 - runs)))
 
 
 def test_a_rule_that_never_fires_fails_although_its_score_is_unchanged():
@@ -75,7 +77,7 @@ def test_one_lost_event_fails_not_worse_even_when_inconclusive():
 def test_a_higher_f1_that_detects_fewer_events_is_mixed():
     ours = compare(windows(flag=STRONG > 0.5), windows(flag=IN_EVENT & (EVENT_OF != 3)))
     assert ours["verdict"] == "mixed"
-    assert "while it misses 1 event that before detects (event-3)" in ours["conclusion"]
+    assert "catches 19 of 20 incidents (before: 20)" in ours["conclusion"]
 
 
 def test_a_gain_on_one_signal_and_a_loss_on_another_is_mixed():
@@ -87,14 +89,13 @@ def test_a_gain_on_one_signal_and_a_loss_on_another_is_mixed():
 
 def test_a_gain_names_its_false_alarms_in_the_same_sentence():
     conclusion = compare(windows(flag=IN_EVENT & (WEAK > 1.5)), windows(flag=STRONG > 2.6))["conclusion"]
-    assert conclusion.startswith("after is better than before: F1 rises")
-    assert ", but it raises" in conclusion
+    assert re.search(r"It catches 20 of 20 .* with \d+ false alerts in 33 hours \(before: none\)", conclusion)
 
 
 def test_flagging_everything_is_never_better():
     ours = compare(windows(flag=STRONG > 99), windows(flag=STRONG > -99))
     assert ours["comparison"]["tests"][0]["is_real"]
-    assert ours["verdict"] == "inconclusive"
+    assert ours["verdict"] == "worse"
 
 
 def test_one_event_settles_nothing():
@@ -114,7 +115,7 @@ def test_that_many_events_would_settle_it():
         )
 
     few = outcome(1)
-    assert (few["verdict"], "events would settle it; there are 10" in few["conclusion"]) == (
+    assert (few["verdict"], "incidents would settle it" in few["conclusion"]) == (
         "inconclusive",
         True,
     )
@@ -303,10 +304,11 @@ def test_each_signal_may_have_its_own_threshold():
             thresholds(given)
 
 
-def test_two_lists_may_name_a_column_differently_and_a_late_end_is_named_as_the_price():
+def test_two_lists_may_name_a_column_differently_and_a_late_end_is_no_false_alert():
     old = pl.DataFrame([span(10, 20)]).rename({"start": "Opened"})
     new = pl.DataFrame([span(10, 22)]).rename({"start": "Fired"})
     found = compare(
         old, new, events((10, 20)), from_=at(0), to=at(1440), columns={"start": ["Opened", "Fired"]}
     )
-    assert "raises 1 more false alarm a day, as its alarms overhang events" in found["conclusion"]
+    assert found["comparison"]["false_alarms_per_day"] == 1
+    assert "with no false alerts" in found["conclusion"]

@@ -31,7 +31,7 @@ def test_leaf7_gives_the_expected_figures(leaf7, shared):
 
 def test_leaf7_is_explained_on_one_screen(leaf7):
     screen = " ".join(str(leaf7).split())
-    assert "(AUC-ROC 1.00), yet F1 is 0.19. Normal scores drift away from the baseline" in screen
+    assert "yet F1 is 0.16. Normal scores drift away from the baseline" in screen
     assert "4 series scored 1 or more, which lifts the p99 threshold to 1" in screen
     assert "flagging everything already gives F1 0.94" in screen
     assert "(bgp): It cannot name the interface" in screen

@@ -111,14 +111,15 @@ def _specs(detectors: Any, *, tune: bool) -> list[Spec]:
 
 
 class _Ticker:
-    """A line for each cell, which suits a log as well as a terminal."""
+    """A line for each cell on a terminal. A log gets one for each quarter of the work."""
 
     def __init__(self, *, is_shown: bool) -> None:
         self._is_shown, self._done, self._began = is_shown, 0, time.monotonic()
 
     def __call__(self, job: Job, outcome: Outcome, left: int) -> None:
         self._done += 1
-        if self._is_shown:
+        quarters = [4 * done // (self._done + left) for done in (self._done - 1, self._done)]
+        if self._is_shown and (sys.stderr.isatty() or quarters[0] < quarters[1]):
             result = outcome.reason or f"{sum(outcome.seconds.values()):.2f} s"
             estimate = (
                 f" About {duration(round((time.monotonic() - self._began) / self._done * left))} left."

@@ -11,7 +11,7 @@ from alarmbench.formats.reading import Reading
 from alarmbench.formats.table import Table
 from alarmbench.formats.tables import Tabular
 from alarmbench.model.errors import refusal
-from alarmbench.model.output import DetectorOutput
+from alarmbench.model.output import RULE_LABELS, SEVERITY_LABELS, DetectorOutput
 from alarmbench.model.truth import Baseline
 from alarmbench.model.words import listing, quoted
 from alarmbench.scoring.preparation import Inputs
@@ -42,7 +42,7 @@ def read_inputs(
     _require(
         "--column",
         reading.columns,
-        {*OUTPUT_ROLES, *labels.dimensions, *reading.dimensions}
+        {*OUTPUT_ROLES, *RULE_LABELS, *SEVERITY_LABELS, *labels.dimensions, *reading.dimensions}
         | (columns if inventory is not None else set()),
         "nothing would read a column named",
     )

@@ -47,6 +47,14 @@ class SharedOptions:
     window: Duration | None = option(None, "Default: the data's own; 60s for alarm lists.", "DURATION")
     window_rationale: str | None = option(None, "Why the window has this size.", "TEXT")
     within: Duration | None = option(None, "Give the share of events detected this soon.", "DURATION")
+    slack: Duration | None = option(
+        None, "Take each incident to start this much earlier than recorded. Default: 0.", "DURATION"
+    )
+    lead: Duration | None = option(
+        None,
+        "How early an alert may begin and still catch. Default: 1h, or a window if times are exact.",
+        "DURATION",
+    )
     prevalences: float | Iterable[float] = option(
         (0.01, 0.05),
         "Give precision and F1 at this prevalence. Default: 0.01 and 0.05.",
@@ -114,6 +122,9 @@ class EvaluationOptions(SharedOptions):
         "RULE",
         repeats="values",
     )
+    global_rules: Texts = option(
+        (), "This rule speaks of the whole system, whatever its labels.", "RULE", "--global", "values"
+    )
     record: bool = option(False, "Keep the figures in the history, for `history trend`.")
 
 
@@ -128,6 +139,8 @@ class CompareOptions(EvaluationOptions):
     before: Output
     after: Output
     truth: Truth | None = None
+    _: KW_ONLY
+    accept: Texts = option((), "Waive the loss of this incident in --require.", "ID", repeats="values")
 
 
 @dataclass(frozen=True)

@@ -71,9 +71,8 @@ def span(start: Time | None, end: Time | None, rules: TimeRules) -> tuple[int | 
 def duration(option: str, given: Duration | None) -> int | None:
     if given is None:
         return None
-    return parse_duration(
-        option, f"{given.total_seconds():f}" if isinstance(given, timedelta) else str(given)
-    )
+    text = f"{given.total_seconds():f}" if isinstance(given, timedelta) else str(given)
+    return parse_duration(option, text, allows_zero=option in ("--slack", "--lead"))
 
 
 def threshold_rule(given: str | float) -> ThresholdRule:

@@ -4,11 +4,14 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
 from alarmbench.atomic import staged, write_files
 from alarmbench.datasets.tables import INSTANT, file_stem
+from alarmbench.formats.caveats import caveat_column
 from alarmbench.model.output import DetectorOutput
+from alarmbench.model.source import NOT_CAUSAL
 
 if TYPE_CHECKING:  # `score` must not wait for the detectors' libraries
     from alarmbench.protocols.plan import Benchmarked
@@ -22,7 +25,11 @@ def write_run(folder: Path, result: "Benchmarked", report: dict[str, Any]) -> No
     with staged(folder / "scores", list(files.values())) as paths:
         for output, path in zip(result.outputs, paths, strict=True):
             absent = [signal for name, signal in result.absent if name == output.name]
-            _table(output).filter(~pl.col("signal").is_in(absent)).write_parquet(path)
+            table = _table(output)
+            if any(cell.detector == output.name and cell.causal is False for cell in result.run.cells):
+                is_first = np.diff(output.series_of_row, prepend=-1) != 0
+                table = table.with_columns(caveat_column([NOT_CAUSAL], is_first))
+            table.filter(~pl.col("signal").is_in(absent)).write_parquet(path)
     manifest = {
         "format_version": 1,
         **{key: report["bench"][key] for key in ("protocol", "seed", "versions", "detectors")},

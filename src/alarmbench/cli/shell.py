@@ -100,12 +100,16 @@ def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
         yield lambda share: bar.advance(task, share)
 
 
-def show(summary: object, content: Callable[[], dict[str, Any]], out: Path | None, *, as_json: bool) -> None:
+def show(summary: Any, content: Callable[[], dict[str, Any]], out: Path | None, *, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(content(), indent=2))
-    else:
+    elif sys.stdout.isatty():
         from rich.console import Console
 
-        Console(highlight=False, width=None if sys.stdout.isatty() else 120).print(summary)
+        Console(highlight=False).print(summary)
+    else:
+        from alarmbench.report.terminal.widgets import as_text
+
+        click.echo(as_text(summary), nl=False)
     if out:
         click.echo(f"Report: {out / 'report.html'}", err=as_json)

@@ -24,6 +24,11 @@ OUTPUT_ROLES: Roles = {
 }
 _FORMULA = ("=", "+", "-", "@")
 MISSING = ["", "nan", "-nan", "nat", "na", "n/a", "#n/a", "<na>", "null", "none"]
+# These say what an incident or alert is like, not where it is, so sharing one matches nothing.
+DESCRIPTIVE = re.compile(
+    r"(\w+_)?(priority|prio|severity|sev|urgency|impact|status|state|acknowledged|ack|assignee|resolution"
+    r"|duration)|level|resolved|count"
+)
 FREE_TEXT = frozenset(
     {
         "title",

@@ -17,7 +17,7 @@ _UNITS = {
 _PART = r"(\d+(?:\.\d+)?) ?([a-zA-Z]+) ?"
 
 
-def parse_duration(where: str, text: str) -> int:
+def parse_duration(where: str, text: str, *, allows_zero: bool = False) -> int:
     """A bare number is seconds.
 
     >>> parse_duration("--within", "1h30m") // SECOND
@@ -27,6 +27,6 @@ def parse_duration(where: str, text: str) -> int:
     parts = re.findall(_PART, spelled)
     if re.fullmatch(f"(?:{_PART})+", spelled) and all(unit in _UNITS for _, unit in parts):
         total = sum(float(number) * _UNITS[unit] for number, unit in parts)
-        if 1 <= total <= 100 * YEAR:
+        if (0 if allows_zero else 1) <= total <= 100 * YEAR:
             return round(total)
     raise refusal(where, f"{quoted(text)} is not a positive duration", "Write it like 30s, 5m or 2h")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
 from itertools import accumulate
-from operator import or_
+from operator import add, or_
 from typing import Any
 
 import numpy as np
@@ -42,8 +42,16 @@ def joined(by_signal: Mapping[str, DetectorOutput]) -> DetectorOutput:
         for name in ("time", "empty_flag", *_COLUMNS)
         if getattr(parts[0], name) is not None
     }
+    if parts[0].is_alarms:
+        firsts = [0, *accumulate(len(part.label_sets) for part in parts)]
+        numbers = (np.asarray(part.label_set_of_row, np.int64) for part in parts)
+        columns["label_set_of_row"] = np.concatenate(list(map(add, numbers, firsts)))
     return replace(
         parts[0],
+        label_sets=tuple(
+            Series(signal, labels.dimensions) for signal in signals for labels in by_signal[signal].label_sets
+        ),
+        guessed_columns=tuple(sorted({pair for part in parts for pair in part.guessed_columns})),
         **columns,
         source=source,
         parts=tuple(zip(first_rows, sources, strict=False)),

@@ -8,12 +8,14 @@ import polars as pl
 
 from alarmbench.formats import cells
 from alarmbench.formats.alarms.files import alarm_table
+from alarmbench.formats.caveats import CAVEATS, read_caveats
 from alarmbench.formats.columns import FREE_TEXT, OUTPUT_ROLES, SPAN_ROLES, candidates
 from alarmbench.formats.reading import Reading
-from alarmbench.formats.series import SeriesKeys, series_keys, telling_columns
+from alarmbench.formats.series import SeriesKeys, label_columns_of, series_keys, telling_columns
 from alarmbench.formats.table import Table
 from alarmbench.formats.tables import Tabular, open_table
 from alarmbench.formats.times import parse_times
+from alarmbench.model import limits
 from alarmbench.model.arrays import Bools, Ints
 from alarmbench.model.errors import refusal
 from alarmbench.model.output import NO_TIME, DetectorOutput, Series
@@ -82,7 +84,7 @@ def lists_alarms(table: Table) -> bool:
 
 def further_columns(table: Table) -> list[str]:
     """Those that could be dimensions."""
-    return [name for name in table.names if name not in OUTPUT_ROLES]
+    return [name for name in table.names if name not in OUTPUT_ROLES and name != CAVEATS]
 
 
 def read_output(
@@ -90,6 +92,9 @@ def read_output(
 ) -> DetectorOutput:
     """`named` holds the dimensions that the ground truth or the user names."""
     dimensions = [column for column in further_columns(table) if column in named]
+    table = replace(
+        table, source=replace(table.source, caveats=(*table.source.caveats, *read_caveats(table)))
+    )
     if lists_alarms(table):
         return _alarms(name, table, series_keys(table, dimensions), reading)
     if not table.height:
@@ -114,6 +119,11 @@ def read_output(
         decided_at=instants[1].fill_null(NO_TIME).to_numpy() if len(instants) > 1 else None,
         label=label,
         tells_repeats_apart=telling,
+        guessed_columns=tuple(
+            (role, written)
+            for role, written in zip(table.names, table.own_names, strict=True)
+            if role in ("score", "flag") and role != written and written not in reading.named_columns
+        ),
     )
 
 
@@ -139,14 +149,25 @@ def _alarms(name: str, table: Table, keys: SeriesKeys, reading: Reading) -> Dete
         for column in sorted(texts)
         if cells.is_text(table, column) and not cells.is_free_text(table, column)
     }
-    return replace(output, is_alarms=True, end=end, source=replace(output.source, ignored_values=values))
+    others = [column for column in output.source.ignored_columns if column in table.names]
+    labels = series_keys(table, [*keys.dimensions, *label_columns_of(table, others)], limits.WINDOWS)
+    return replace(
+        output,
+        is_alarms=True,
+        end=end,
+        source=replace(output.source, ignored_values=values),
+        label_sets=labels.series,
+        label_set_of_row=labels.of_row,
+    )
 
 
 def _output(
     name: str, table: Table, source: Source, keys: SeriesKeys, time: Ints, used: set[str]
 ) -> DetectorOutput:
     unused = (
-        {column for column in table.names if not column.startswith("unnamed_")} - used - set(keys.dimensions)
+        {column for column in table.names if not column.startswith("unnamed_")}
+        - used
+        - {CAVEATS, *keys.dimensions}
     )
     return DetectorOutput(
         name=name,

@@ -1,5 +1,6 @@
 """Which series each row of a table belongs to."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +12,11 @@ from alarmbench.formats.table import Table
 from alarmbench.model import limits
 from alarmbench.model.arrays import Ints
 from alarmbench.model.errors import refusal
-from alarmbench.model.output import DEFAULT_SIGNAL, Series
+from alarmbench.model.output import DEFAULT_SIGNAL, RULE_LABELS, SEVERITY_LABELS, Series
 
+_IDS = re.compile(r"(alert_|alarm_|event_)?(id|uid|uuid)|fingerprint|.*url")
+_NUMBERS = re.compile(r"(.*_)?(id|key|no|number|ref|ticket)")  # ids too, unless their values recur
+_TIME = re.compile(r"\d{1,4}[-./]\d{1,2}[-./]\d{1,4}(,? |T)\d|(\d+ ?[dhms] ?)+$|\d+:\d\d(:\d\d)?$")
 _ALWAYS_FEW = 10  # values; in a short file they need not recur
 
 
@@ -23,7 +27,7 @@ class SeriesKeys:
     of_row: Ints
 
 
-def series_keys(table: Table, dimensions: list[str]) -> SeriesKeys:
+def series_keys(table: Table, dimensions: list[str], most: int | None = None) -> SeriesKeys:
     of_row: Ints = np.zeros(table.height, dtype=np.int32)
     keys: list[tuple[str, ...]] = [()] if table.height else []
     columns = [name for name in ("signal", *sorted(dimensions)) if name in table.names]
@@ -34,7 +38,7 @@ def series_keys(table: Table, dimensions: list[str]) -> SeriesKeys:
         pairs, of_row = _distinct(of_row.astype(np.int64) * len(values) + codes, len(keys) * len(values))
         what = "signals" if name == "signal" else f"series, once {name} is taken as a dimension"
         limits.enforce(
-            table.source.path, len(pairs), limits.SIGNALS if name == "signal" else limits.SERIES, what
+            table.source.path, len(pairs), limits.SIGNALS if name == "signal" else most or limits.SERIES, what
         )
         keys = [(*keys[pair // len(values)], values[pair % len(values)]) for pair in pairs.tolist()]
 
@@ -106,3 +110,20 @@ def _count_distinct(time: Ints, codes: list[Ints]) -> int:
     if (packed[1:] < packed[:-1]).any():
         packed.sort()
     return 1 + int(np.count_nonzero(packed[1:] != packed[:-1]))
+
+
+def label_columns_of(table: Table, others: list[str]) -> list[str]:
+    """Return the columns of an alarm list that are its labels: recurring text, but no ids, times or prose."""
+
+    def is_label(name: str) -> bool:
+        if table.holds_labels or name in (*RULE_LABELS, *SEVERITY_LABELS):
+            return cells.is_plain(table.dtype(name))
+        if _IDS.fullmatch(name) or not cells.is_text(table, name) or cells.is_free_text(table, name):
+            return False
+        values, codes = cells.names(table, name)
+        filled = np.count_nonzero(codes) if "" in values else table.height
+        distinct = [value for value in values if value]
+        most = filled / 2 if _NUMBERS.fullmatch(name) else max(0.9 * filled, _ALWAYS_FEW)
+        return len(distinct) <= most and not all(map(_TIME.match, distinct))
+
+    return list(filter(is_label, others))

@@ -27,6 +27,7 @@ class Table:
     frame: pl.LazyFrame  # lazy, so that a Parquet column that nobody asks for is never read
     height: int
     lines: Ints | None = None  # None where rows count from 1, as in files whose columns have types
+    holds_labels: bool = False  # its further columns are another tool's labels, so none is a guess
     has_decimal_commas: bool = False  # in some column, so 1.500 in another may be a whole number
     coded: dict[str, tuple[list[str], Ints]] = field(default_factory=dict, init=False)  # see `cells.names`
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import timedelta, timezone, tzinfo
 from functools import reduce
 from operator import or_
 from typing import NoReturn
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -31,6 +33,11 @@ _COMPACT = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0
 class TimeRules:
     timezone: str = "UTC"
     date_order: DateOrder | None = None
+
+    @property
+    def zone(self) -> tzinfo:
+        offset = calendar.fixed_offset(self.timezone)
+        return ZoneInfo(self.timezone) if offset is None else timezone(timedelta(microseconds=offset))
 
 
 def parse_times(

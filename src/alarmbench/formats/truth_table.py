@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from alarmbench.formats import cells
-from alarmbench.formats.columns import SPAN_ROLES, Roles, candidates
+from alarmbench.formats.columns import DESCRIPTIVE, SPAN_ROLES, Roles, candidates
 from alarmbench.formats.documents import KeyPath
+from alarmbench.formats.event_ids import settle_ids
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.table import Table
 from alarmbench.formats.tables import Tabular, open_table
@@ -58,16 +59,19 @@ def truth_from_table(
         )
 
     further = [name for name in table.names if name not in _ROLES and not cells.is_free_text(table, name)]
+    chosen = {*reading.truth_columns, *reading.columns}
     dimensions = [
         name
         for name in table.names
         if name in reading.dimensions
         or (
             name in further
+            and (name in chosen or not DESCRIPTIVE.fullmatch(name))
             and (not name.startswith("unnamed_") if output_columns is None else name in output_columns)
         )
     ]
     rows, source = _rows(table, dimensions, reading)
+    caveats = tuple(settle_ids(rows))
     groups: dict[object, list[int]] = {}
     for number, row in enumerate(rows):
         groups.setdefault(row.get("id", number), []).append(number)
@@ -78,8 +82,12 @@ def truth_from_table(
 
     events = [_event(table, {number: rows[number] for number in group}, dimensions) for group in members]
     unused = [name for name in further if name not in dimensions and not name.startswith("unnamed_")]
-    values = {name: cells.names(table, name)[0] for name in unused if cells.is_text(table, name)}
-    source = replace(source, ignored_columns=tuple(sorted(unused)), ignored_values=values)
+    values = {
+        name: cells.names(table, name)[0]
+        for name in unused
+        if cells.is_text(table, name) and not DESCRIPTIVE.fullmatch(name)
+    }
+    source = replace(source, ignored_columns=tuple(sorted(unused)), ignored_values=values, caveats=caveats)
     return validated({"events": events}, locate, reading), source
 
 

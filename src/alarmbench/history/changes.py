@@ -77,8 +77,8 @@ def add(store: Store, files: Sequence[Annotations], *, again: bool = False) -> C
             entries += added
             take_in(added)
             digests.add(digest)
-        warnings += [f"{file.source.name}: {' '.join(caveat)}" for caveat in file.source.caveats]
-    warnings += map(" ".join, doubles(cases_of(entry.annotation for entry in entries), origins, earlier))
+        warnings += [f"{file.source.name}: {caveat}" for caveat in file.source.caveats]
+    warnings += map(str, doubles(cases_of(entry.annotation for entry in entries), origins, earlier))
     return Change(files=changes, history=extent_of(entries), warnings=warnings)
 
 

@@ -1,14 +1,23 @@
 """Every cut-off behind a finding or a verdict. They are ours, not the draft's."""
 
 LEVEL = 0.05  # the chance of calling some gap real between equal detectors
+SWAPPED_SHARE = 2 / 3  # of the level, beside tests of AUC-ROC; with less, six blocks could show nothing
+STRICT_LEVEL = 0.01  # the same for catches that are to overrule the window figures
+LONGER = 1.5  # times the firing outside events, from which fewer false alerts are no gain
+ENDLESS = 0.1  # of the watched time; a gate fails when firing outside events doubles and grows by this much
 
 CHANCE_LOW, CHANCE_HIGH = 0.4, 0.6  # of AUC-ROC
 SOUND_RANKING = 0.75
 SOUND_F1 = 0.5
 NEARLY_ALL = 0.9
 HIGH_FLOOR = 0.8
+CLEARLY_INVERTED = 0.25  # of AUC-ROC; between this and CHANCE_LOW its interval must agree
+MOST = 0.75  # of the events caught, or of the alerts false
 
 FEW_BLOCKS = 10
+NOTABLE_SHARE = 0.2  # of the events
+LIKE_LABELS = 0.95  # the F1 from which flags may be a copy of the labels
+ABOVE_ANY_THRESHOLD = 0.2  # the lead in F1 over the best threshold from which flags disagree with scores
 BARELY_SHARED = 0.1  # of the shorter file's time
 DRIFT = 3  # times the false-positive rate that a percentile promises
 

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from alarmbench.judging.assessment import assessed
+from alarmbench.judging.assessment import copies_labels, exceeds_luck
+from alarmbench.judging.signals import assessed
+from alarmbench.model.source import NOT_CAUSAL, Caveat, CaveatKind
 from alarmbench.results.measurement import Measurement
 from alarmbench.results.runs import ProtocolRun
 from alarmbench.results.signals import SignalResult, ThresholdSelection
+from alarmbench.results.tallies import Catches
 
 
 @dataclass(frozen=True)
@@ -19,8 +22,7 @@ class Facts:
         """Each detector's assessed figures on each signal."""
         return {
             name: {
-                signal: assessed(measured, self._calibration_of(name))
-                for signal, measured in detector.signals.items()
+                signal: assessed(detector, signal, self._calibration_of(name)) for signal in detector.signals
             }
             for name, detector in self.measured.detectors.items()
         }
@@ -34,6 +36,30 @@ class Facts:
     def all_signals(self) -> set[str]:
         """The evaluated signals, and those of the data set that were not run."""
         return {*self.measured.evaluated_set.signals, *(self.run.signals if self.run else ())}
+
+    @cached_property
+    def grave_doubts(self) -> dict[str, list[Caveat]]:
+        """What makes each detector's figures unfit to pass a gate."""
+        doubts = {}
+        for name, detector in self.measured.detectors.items():
+            caveats = [caveat for source in detector.output.sources for caveat in source.caveats]
+            caveats += [NOT_CAUSAL] if self.run and name in self.run.not_causal else []
+            if any(copies_labels(signal, detector.output) for signal in detector.signals.values()):
+                caveats.append(
+                    Caveat("Its flags seem to be the labels.", "Say which column is which.", "copied-labels")
+                )
+            doubts[name] = [caveat for caveat in caveats if caveat.kind != "doubt"]
+        return doubts
+
+    def has_doubt(self, name: str, *kinds: CaveatKind) -> bool:
+        return any(caveat.kind in kinds for caveat in self.grave_doubts[name])
+
+    def catches(self, name: str) -> Catches:
+        account = self.measured.detectors[name].alerts.account
+        return Catches(frozenset(account.catches), account.totals.events, account.totals.luck)
+
+    def exceeds_luck(self, name: str) -> bool:
+        return exceeds_luck(self.catches(name), self.measured.labels.event_blocks)
 
     def _calibration_of(self, name: str) -> ThresholdSelection | None:
         if not self.run or not (run := self.run.chronological):

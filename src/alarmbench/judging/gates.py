@@ -1,89 +1,71 @@
-"""`--require`: rules that a build can pass or fail."""
+"""`--require`: rules that a build can pass or fail. When in doubt a gate fails, and says why."""
 
-import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
+from alarmbench.judging.assessment import is_inverted
+from alarmbench.judging.bounds import GateCheck, bounded
+from alarmbench.judging.comparison.pairs import is_gain
+from alarmbench.judging.comparison.verdict import Judgement
+from alarmbench.judging.cutoffs import ENDLESS
+from alarmbench.judging.facts import Facts
 from alarmbench.model.errors import refusal
-from alarmbench.model.settings import Bound, Rule
-from alarmbench.model.words import listing, plural, quoted
-from alarmbench.results.comparisons import Comparison, Gate, Verdict
-from alarmbench.results.figures import FIGURES
-from alarmbench.results.report import DetectorResult
-from alarmbench.results.signals import SignalResult
-
-_OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+from alarmbench.model.settings import Bound
+from alarmbench.model.words import duration, listing
+from alarmbench.results.comparisons import Comparison, Gate
 
 
-def gates_of(
-    rules: Sequence[Rule],
-    detectors: Mapping[str, DetectorResult],
-    verdict: Verdict | None,
-    comparison: Comparison | None,
-) -> Iterator[Gate]:
+def gates_of(facts: Facts, judgement: Judgement | None) -> Iterator[Gate]:
     """Bounds apply to every detector, or in a comparison to AFTER."""
-    names = [comparison.after] if comparison else list(detectors)
-    for rule in rules:
-        if isinstance(rule, Bound):
-            yield from (_bounded(rule, name, detectors[name]) for name in names)
-        elif comparison:
-            yield _by_verdict(rule, str(verdict), comparison)
-        else:
+    names = list(facts.measured.detectors)
+    for rule in facts.measured.settings.rules:
+        if not isinstance(rule, Bound) and judgement is None:
             raise refusal("--require", f"{rule} needs two detectors to compare", "Use alarmbench compare")
+        for name in names[1:] if judgement else names:
+            if isinstance(rule, Bound):
+                text, (holds, measured, objections) = rule.text, bounded(rule, name, facts)
+            else:
+                assert judgement is not None
+                text, (holds, measured, objections) = rule, _by_verdict(rule, judgement)
+            for doubted in names if judgement else [name]:
+                objections += [
+                    f"{doubted} is in doubt: {caveat}" for caveat in facts.grave_doubts[doubted][:2]
+                ]
+            yield Gate(
+                rule=text,
+                detector=name,
+                passed=holds and not objections,
+                message=" ".join([measured, *objections]),
+            )
 
 
-def _by_verdict(rule: str, verdict: str, comparison: Comparison) -> Gate:
-    lost = comparison.events_lost
-    passed = verdict == "better" if rule == "better" else verdict in ("better", "inconclusive") and not lost
-    losses = f". It loses {plural(len(lost), 'event')}: {listing(lost)}" if lost else ""
-    return Gate(
-        rule=rule, detector=comparison.after, passed=passed, message=f"The verdict is {verdict}{losses}."
-    )
-
-
-def _bounded(bound: Bound, name: str, detector: DetectorResult) -> Gate:
-    """An undefined figure fails: nothing shows that it keeps the bound."""
-    if bound.signal is not None and bound.signal not in detector.signals:
-        raise refusal(
-            "--require",
-            f"there is no signal {quoted(bound.signal)}",
-            f"Choose among {listing(list(detector.signals))}",
-        )
-    signals = list(detector.signals) if bound.signal is None else [bound.signal]
-    values = {
-        f" on {signal}" * (len(detector.signals) > 1): _value(bound.figure, detector.signals[signal])
-        for signal in signals
-    }
-    if bound.signal is None and not FIGURES[bound.figure].is_per_signal:
-        values = {"": _value(bound.figure, detector)}
-    failing = {
-        where: value
-        for where, value in values.items()
-        if value is None or not _OPERATORS[bound.operator](value, bound.limit)
-    }
-    shown = [
-        f"{'undefined' if value is None else _beside(value, bound.limit)}{where}"
-        for where, value in (failing or values).items()
+def _by_verdict(rule: str, judgement: Judgement) -> GateCheck:
+    verdict, comparison, pair = judgement.verdict_after_waivers, judgement.comparison, judgement.pair
+    measured = f"The verdict is {verdict}"
+    measured += f", with the loss of {listing(comparison.waived)} accepted." if comparison.waived else "."
+    lost = [
+        f"{event} ({loss})" for event, loss in comparison.losses.items() if event not in comparison.waived
     ]
-    return Gate(
-        rule=bound.text, detector=name, passed=not failing, message=f"{bound.figure} is {listing(shown)}."
-    )
+    loses = [f"It loses {listing(lost, 3)}."] * bool(lost)
+    objections = []
+    if stuck := comparison.newly_always_on:
+        objections.append(f"Newly always on: {listing(stuck, 3)}.")
+    if blind := comparison.newly_without_data:
+        objections.append(f"Newly without data: {listing(blind, 3)}.")
+    results = pair.facts.results
+    if any(
+        is_inverted(result) and not is_inverted(results[pair.before][signal])
+        for signal, result in results[pair.after].items()
+    ):
+        objections.append("Its score is inverted; reverse the sign.")
+    if pair.signals:
+        old, new = (float(tallies.seconds_outside_events.sum()) for tallies in pair.tallies)
+        watched = pair.sides[1].alerts.account.totals.watched_seconds
+        if new - old > max(old, ENDLESS * watched) and verdict != "worse" and not _gains_f1(comparison):
+            objections.append(f"It fires for {duration(new)} outside events, not {duration(old)}.")
+    if rule == "better":
+        return GateCheck(verdict == "better", " ".join([measured, *loses]), objections)
+    return GateCheck(verdict in ("better", "inconclusive"), measured, [*loses, *objections])
 
 
-def _beside(value: float, limit: float) -> str:
-    """Rounding must not move a figure onto or across its limit."""
-    short = f"{value:.4g}"
-    return (
-        short
-        if (float(short) < limit, float(short) > limit) == (value < limit, value > limit)
-        else repr(value)
-    )
-
-
-def _value(figure: str, result: DetectorResult | SignalResult) -> float | None:
-    found = result.events if isinstance(result, DetectorResult) else result.episodes
-    if figure == "detection_rate":
-        return found.rate.value
-    if figure == "median_latency_seconds":
-        return found.latency.median if found.latency else None
-    value = getattr(result, figure)
-    return value if isinstance(value, float) else value.value
+def _gains_f1(comparison: Comparison) -> bool:
+    return any(test.figure == "f1" and test.is_real and is_gain(test) for test in comparison.tests)

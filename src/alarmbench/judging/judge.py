@@ -9,17 +9,21 @@ from alarmbench.judging.bench.totals import totals_lead, totals_of, totals_omiss
 from alarmbench.judging.bench.transfer import Scope
 from alarmbench.judging.comparison.standings import rank
 from alarmbench.judging.comparison.verdict import compare_pair
-from alarmbench.judging.comparison.wording import comparison_lead
-from alarmbench.judging.conclusion import conclusion, detector_conclusion
 from alarmbench.judging.conformance.checks import Conduct
 from alarmbench.judging.conformance.table import conformance
 from alarmbench.judging.facts import Facts
 from alarmbench.judging.findings.registry import findings_of
 from alarmbench.judging.gates import gates_of
-from alarmbench.judging.methods import limits_of, methods_of
+from alarmbench.judging.words.comparison import comparison_lead
+from alarmbench.judging.words.conclusion import detector_conclusion, doubts, lead
+from alarmbench.judging.words.methods import limits_of, methods_of
+from alarmbench.judging.words.summary import summary_of
+from alarmbench.model.errors import refusal
 from alarmbench.model.time import SECOND
+from alarmbench.model.words import listing, quoted
 from alarmbench.results.bench import Bench
 from alarmbench.results.findings import Finding
+from alarmbench.results.measurement import Measurement
 from alarmbench.results.report import DetectorResult, Input, ScoreReport
 from alarmbench.results.runs import ProtocolRun
 from alarmbench.results.subgroups import Chronological
@@ -28,21 +32,19 @@ from alarmbench.results.subgroups import Chronological
 def judge(facts: Facts, *, compares: bool = False, scope: Scope | None = None) -> ScoreReport:
     """In a comparison the two detectors are BEFORE and AFTER. `scope` comes with further data sets."""
     measured, run = facts.measured, facts.run
-    ranking = rank(measured) if len(measured.detectors) > 2 else None
+    _check_global_rules(measured)
+    ranking = rank(facts) if len(measured.detectors) > 2 else None
     reruns = {
         other.seconds: changes_at(other.measurement, facts, ranking or {})
         for other in (run.other_windows if run else ())
         if other.measurement
     }
-    detectors = {name: _detector(name, facts, found) for name, found in findings_of(facts, reruns).items()}
-    verdict, comparison = compare_pair(detectors, measured) if compares else (None, None)
+    findings = findings_of(facts, reruns)
+    judgement = compare_pair(facts) if compares else None
     bench = _bench(facts, run, reruns) if run else None
 
-    lead = comparison_lead(verdict, comparison, detectors) if verdict and comparison else None
-    sentences = [
-        conclusion(detectors, lead, facts.references, facts.all_signals),
-        *(omissions(run) if run else ()),
-    ]
+    opening = comparison_lead(judgement) if judgement else lead(facts, ranking or {})
+    sentences = [*doubts(facts, findings), opening, *(omissions(run) if run else ())]
     subgroups = None
     if run and (split := run.chronological) and bench and bench.chronological:
         sentences = [totals_lead(bench.chronological.totals, run, split), *totals_omissions(run, split)]
@@ -57,43 +59,57 @@ def judge(facts: Facts, *, compares: bool = False, scope: Scope | None = None) -
         dataset=measured.dataset,
         evaluated_set=measured.evaluated_set,
         within_seconds=settings.within and settings.within / SECOND,
-        detectors=detectors,
+        detectors={name: _detector(name, facts, found) for name, found in findings.items()},
         methods=[
             *(run.methods if run else ()),
             *methods_of(measured.evaluated_set, from_label_column=measured.labels.source is None),
         ],
         limits=limits_of(measured.dataset, measured.labels.watched_time, scope),
         conformance=conformance(
-            Conduct(measured, facts.results, scope), settings.declarations, run.established if run else {}
+            Conduct(measured, facts.results, scope),
+            run,
+            looks_ahead=any(facts.has_doubt(name, "not-causal") for name in findings),
         ),
-        verdict=verdict,
-        comparison=comparison,
+        verdict=judgement.verdict if judgement else None,
+        comparison=judgement.comparison if judgement else None,
         ranking=ranking,
         bench=bench,
         subgroups=subgroups,
-        gates=list(gates_of(settings.rules, detectors, verdict, comparison)),
+        gates=list(gates_of(facts, judgement)),
+        summary=summary_of(facts, judgement.comparison if judgement else None),
     )
+
+
+def _check_global_rules(measured: Measurement) -> None:
+    """A misspelt option must not pass as if it had been followed."""
+    rules = sorted(
+        {rule for detector in measured.detectors.values() for rule in detector.alerts.account.rules}
+    )
+    if unknown := [rule for rule in measured.settings.global_rules if rule not in rules]:
+        raise refusal(
+            "--global", f"no alert has the rule {quoted(unknown[0])}", f"Choose among {listing(rules, 12)}"
+        )
 
 
 def _detector(name: str, facts: Facts, findings: list[Finding]) -> DetectorResult:
     measured, signals = facts.measured.detectors[name], facts.results[name]
-    output, within = measured.output, facts.measured.settings.within
+    output = measured.output
     return DetectorResult(
-        conclusion=detector_conclusion(
-            signals, measured.events, measured.false_alarms_per_day, within, facts.all_signals
-        ),
+        conclusion=detector_conclusion(facts, name),
         input=Input(
             source=output.source.name,
             kind="alarms" if output.is_alarms else "windows",
             rows=measured.rows,
             dimensions=list(output.dimensions),
             ignored_columns=list(output.source.ignored_columns),
+            guessed_columns=dict(output.guessed_columns),
         ),
         signals=signals,
         events=measured.events,
         false_alarms_per_day=measured.false_alarms_per_day,
         pooled=measured.pooled,
         findings=findings,
+        alerts=measured.alerts.account,
     )
 
 
@@ -109,7 +125,7 @@ def _bench(facts: Facts, run: ProtocolRun, changes: Mapping[float, Changes]) -> 
             preset=split.preset,
             leading_score=split.leading_score,
             seeds=split.seeds,
-            totals=totals_of(split.corpus, run.rivals, run.setup.seed, split.leading_score),
+            totals=totals_of(split.corpus, run.rivals, run.setup.seed, split.leading_score, run.not_causal),
             left_out=list(split.left_out),
         ),
     )

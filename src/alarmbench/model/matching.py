@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from alarmbench.model.arrays import Ints
+from alarmbench.model.arrays import Bools, Ints
 from alarmbench.model.errors import refusal
 from alarmbench.model.output import DEFAULT_SIGNAL, Series
 from alarmbench.model.truth import Event, Place
@@ -50,6 +50,13 @@ class Matcher:
             self._known[shared] = np.flatnonzero(agrees)
         return self._known[shared]
 
+    def naming(self, place: Place, series: Ints) -> Bools:
+        """Tell which of some series name one of its dimensions. All do, if it has none."""
+        names = np.full(len(series), not place.dimensions)
+        for key in place.dimensions.keys() & self._codes.keys():
+            names |= self._codes[key][series] != _LACKING
+        return names
+
     def lacking(self, places: Sequence[Place]) -> list[str]:
         """Return the keys that labels on this signal name and some series do not."""
         keys = {key for place in places if is_on(place, self.signal) for key in place.dimensions}
@@ -63,9 +70,13 @@ class Matcher:
             else self.everything[[number]]
         )
 
-    def on_own_signal(self, place: Place, owner: str) -> Ints:
-        """Return the agreeing series, but refuse a label with no key in common, as all would agree."""
-        for shape in self.shapes if place.dimensions else ():
+    def on_own_signal(self, place: Place, owner: str, *, among_alarms: bool = False) -> Ints:
+        """Return the agreeing series, but refuse a label with no key in common, as all would agree.
+
+        A list of alarms holds rules of many kinds, so there it is enough that some name one of the keys.
+        """
+        is_understood = among_alarms and not place.dimensions.keys().isdisjoint(self.values)
+        for shape in self.shapes if place.dimensions and not is_understood else ():
             if shape and place.dimensions.keys().isdisjoint(shape):
                 theirs = sorted(place.dimensions)
                 remedy = (

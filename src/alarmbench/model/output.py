@@ -7,6 +7,8 @@ from alarmbench.model.source import Source
 from alarmbench.model.words import assignments
 
 DEFAULT_SIGNAL = "default"  # of an output with no signal column; matches every symptom's signal
+RULE_LABELS = ("alertname", "rule")
+SEVERITY_LABELS = ("severity", "priority")
 NO_TIME = -(2**63)  # an empty decided_at
 
 
@@ -42,6 +44,7 @@ class OutputHeader:
     keeps_flags: bool = False  # they decide even under --threshold
     merged_over: tuple[str, ...] = ()  # dimensions given up to match a coarser output
     tells_repeats_apart: str | None = None  # an ignored column that would
+    guessed_columns: tuple[tuple[str, str], ...] = ()  # each role that a column got by a name not its own
 
     @property
     def sources(self) -> list[Source]:
@@ -59,6 +62,8 @@ class DetectorOutput(OutputHeader):
     decided_at: Ints | None = None
     label: Bools | None = None
     lines: Ints | None = None  # of each row in its file; None where rows simply count from 1
+    label_sets: tuple[Series, ...] = ()  # alarms only: like the series, but with every label
+    label_set_of_row: Ints | None = None
 
     @property
     def header(self) -> OutputHeader:

@@ -1,7 +1,8 @@
 """The choices that an evaluation is made under, parsed and checked."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
 from typing import Literal
 
 Labeling = Literal["schedule", "visibility"]
@@ -39,7 +40,8 @@ class Settings:
     window: int | None = None
     window_rationale: str | None = None
     time_marks: Literal["start", "end"] = "start"
-    timezone: str | None = None
+    timezone: str | None = None  # as the user wrote it
+    zone: tzinfo = UTC
     start: int | None = None
     end: int | None = None
     labeling: Labeling | None = None
@@ -52,6 +54,10 @@ class Settings:
     fill_missing: bool = False
     declarations: Mapping[str, str] = field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
+    slack: int | None = None
+    lead: int | None = None
+    global_rules: Sequence[str] = ()
+    accept: Sequence[str] = ()
 
     def threshold_on(self, signal: str) -> ThresholdRule | None:
         return self.thresholds.get(signal, self.threshold)

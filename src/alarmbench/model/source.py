@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,26 @@ class Clock:
         )
 
 
+# A doubt warns. The others fail a gate, and all but an unfaithful replay win no comparison.
+CaveatKind = Literal["doubt", "partial", "unfaithful", "not-causal", "copied-labels"]
+
+
 class Caveat(NamedTuple):
     """What a file left open, and how it was taken."""
 
     message: str
     remedy: str
+    kind: CaveatKind = "doubt"
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.remedy}"
+
+
+NOT_CAUSAL = Caveat(
+    "Its scores changed when later data did, so it could not give them live and its figures are too good.",
+    "Score each window from that window and earlier ones alone.",
+    "not-causal",
+)
 
 
 @dataclass(frozen=True)

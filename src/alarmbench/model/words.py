@@ -92,3 +92,8 @@ def quoted(value: object) -> str:
 def printable(text: str) -> str:
     """Control characters could drive a terminal or break a table's row."""
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def figure_range(values: Sequence[float | None]) -> str:
+    known = [value for value in values if value is not None]
+    return " to ".join(dict.fromkeys(map(figure, (min(known), max(known))))) if known else UNDEFINED

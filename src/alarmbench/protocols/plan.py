@@ -116,3 +116,9 @@ def cost_of(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     seconds = {step: sum(outcome.seconds[step] for outcome in outcomes) for step in ("fit", "score")}
     rounded = {f"{step}_seconds": round(total, 4) for step, total in seconds.items()}
     return {**rounded, "causal": all(causal) if causal else None}
+
+
+def split_episodes(events: Sequence[str], boundary: str) -> dict[str, tuple[str, str]]:
+    """Return the conformance row that is broken if some events lie across a partition's boundary."""
+    evidence = f"These events reach across {boundary}: {listing(events)}."
+    return {"partition": (evidence, "Choose partitions that leave every episode whole.")} if events else {}

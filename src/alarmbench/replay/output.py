@@ -1,6 +1,6 @@
 """Decisions as a table of windows, which `score` reads."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -8,8 +8,10 @@ import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from alarmbench.formats.caveats import caveat_column
 from alarmbench.formats.columns import inert, label_columns
 from alarmbench.model.errors import refusal
+from alarmbench.model.source import Caveat
 from alarmbench.replay.evaluation import Decisions
 from alarmbench.replay.signals import Signal
 
@@ -29,10 +31,12 @@ def require_writable(path: Path) -> None:
         )
 
 
-def write_windows(signals: Sequence[Signal], name: str, path: Path) -> None:
+def write_windows(
+    signals: Sequence[Signal], caveats: Mapping[str, Sequence[Caveat]], name: str, path: Path
+) -> None:
     """`name` is the file's final name, whose extension gives the format."""
     plain = name.lower().removesuffix(".gz")
-    table = _table(signals, inert if plain.endswith((".csv", ".tsv")) else str)
+    table = _table(signals, caveats, inert if plain.endswith((".csv", ".tsv")) else str)
     if plain.endswith(".parquet"):
         table.sink_parquet(path)
         return
@@ -47,7 +51,9 @@ def write_windows(signals: Sequence[Signal], name: str, path: Path) -> None:
         table.sink_csv(path, separator=separator, compression=compression, check_extension=False)
 
 
-def _table(signals: Sequence[Signal], text: Callable[[str], str]) -> pl.LazyFrame:
+def _table(
+    signals: Sequence[Signal], caveats: Mapping[str, Sequence[Caveat]], text: Callable[[str], str]
+) -> pl.LazyFrame:
     """Made one series at a time, so that the labels are never spelled out for all rows at once."""
     everything = [(signal, one) for signal in signals for one in signal.series]
     columns = label_columns({key for _, one in everything for key, _ in one.labels})
@@ -62,13 +68,16 @@ def _table(signals: Sequence[Signal], text: Callable[[str], str]) -> pl.LazyFram
             pl.Datetime("us", "UTC")
         )
         score = pl.lit(None, pl.Float64) if one.score is None else pl.Series(one.score).fill_nan(None)
+        doubts = (
+            [caveat_column(caveats[signal.name], np.arange(len(time)) == 0)] if any(caveats.values()) else []
+        )
         return pl.select(
             time.alias("time"),
             *(pl.lit(text(value) or None, pl.String).alias(text(column)) for column, value in names.items()),
             *([score.alias("score")] if has_scores else []),
             flag=pl.Series(one.fires.astype(np.int8)).set(pl.Series(~(one.has_data | one.fires)), None),
             decided_at=time,
-        )
+        ).with_columns(doubts)
 
     def frames(*_: object) -> Iterator[pl.DataFrame]:
         return (frame(signal, one) for signal, one in everything)

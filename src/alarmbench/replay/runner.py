@@ -1,6 +1,7 @@
 """From a rule file and a server to detector output."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from alarmbench.atomic import staged
@@ -8,6 +9,7 @@ from alarmbench.formats.prometheus.rules import AlertRule, read_rules
 from alarmbench.formats.prometheus.server import Server, Steps
 from alarmbench.model import limits
 from alarmbench.model.errors import refusal
+from alarmbench.model.source import Caveat
 from alarmbench.model.time import MILLISECOND, MINUTE, iso
 from alarmbench.model.words import listing, quoted
 from alarmbench.replay.evaluation import Decisions, Plan, evaluate_rule
@@ -41,27 +43,27 @@ def replay_rules(
     plans = _plans(_chosen(rules, chosen), span, step, signal_name)
     total = sum(plan.queried_steps for plan in plans) / _SHARE_OF_QUERIES
     replayed: dict[str, list[tuple[Plan, list[Decisions]]]] = {}
-    room, warnings = limits.WINDOWS, list[str]()
+    room, caveats = limits.WINDOWS, dict[str, list[Caveat]]()
     with staged(out.parent, [out.name]) as (temporary,):
         for plan in plans:
             decisions = evaluate_rule(plan, server, room, lambda steps: progress(steps / total))
             replayed.setdefault(signal_name(plan.rule), []).append((plan, decisions))
             room -= len(decisions) * plan.steps.count
-            warnings += on_rule(plan, decisions, records)
+            caveats.setdefault(signal_name(plan.rule), []).extend(on_rule(plan, decisions, records))
         signals = [signal_of(*pair) for pair in replayed.items()]
         if not any(one.has_data.any() for signal in signals for one in signal.series):
             cause = f"no rule has data from {iso(span[0])} to {iso(span[1])}"
             raise refusal(
                 server.name, cause, "Check the metrics' names, --from, --to and the server's retention"
             )
-        write_windows(signals, out.name, temporary)
-    warnings += [f"Prometheus warned: {line}" for line in server.warnings]
+        travelling = {name: [*noted, *server.warnings] for name, noted in caveats.items()}
+        write_windows(signals, travelling, out.name, temporary)
     return Replay(
         out=str(out),
         start=iso(span[0]),
         end=iso(span[1]),
         rules=list(map(summarized, signals)),
-        warnings=list(dict.fromkeys(warnings)),
+        warnings=list(dict.fromkeys(caveat.message for caveat in chain(*caveats.values(), server.warnings))),
     )
 
 

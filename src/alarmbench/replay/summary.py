@@ -1,5 +1,6 @@
 """What a replay found, and what it could not do."""
 
+import re
 from collections.abc import Iterator
 from functools import reduce
 from operator import or_
@@ -7,6 +8,7 @@ from operator import or_
 import numpy as np
 from pydantic import BaseModel
 
+from alarmbench.model.source import Caveat
 from alarmbench.model.time import SECOND, iso
 from alarmbench.model.words import listing, percent
 from alarmbench.replay.evaluation import Decisions, Plan
@@ -48,24 +50,33 @@ def summarized(signal: Signal) -> RuleSummary:
     )
 
 
-def on_rule(plan: Plan, decisions: list[Decisions], records: list[str]) -> Iterator[str]:
-    name, seen = plan.rule.name, np.flatnonzero(reduce(or_, (one.has_data for one in decisions)))
+def on_rule(plan: Plan, decisions: list[Decisions], records: list[str]) -> Iterator[Caveat]:
+    name, seen = plan.rule.name, np.flatnonzero(reduce(or_, (series.has_data for series in decisions)))
     if not len(seen):
-        yield f"{name} had no data at any step."
+        yield Caveat(f"{name} had no data at any step.", "Check the names of its metrics.")
     elif (lacking := 1 - len(seen) / plan.steps.count) > _NOTABLE_SHARE:
-        yield (
+        message = (
             f"{name} had no data for {percent(lacking)} of the time, "
             "which will lower its false alarms a day. "
             f"Its data runs from {iso(plan.steps.at(int(seen[0])))} to {iso(plan.steps.at(int(seen[-1])))}."
         )
+        yield Caveat(message, "Replay it over the time that has data.")
     if plan.probe is None:
-        yield (
+        message = (
             f"{name} is no comparison, so no data counts as quiet, "
             "and only series on which it held are listed."
         )
-    if used := [record for record in records if record in plan.rule.expression]:
-        yield f"{name} reads {listing(used)} as it was stored; recording rules are not replayed."
+        yield Caveat(message, "Check that its metrics exist throughout.")
+    if used := [
+        record
+        for record in records
+        if re.search(rf"(?<![\w:]){re.escape(record)}(?![\w:])", plan.rule.expression)
+    ]:
+        message = f"{name} reads {listing(used)} as it was stored; recording rules are not replayed."
+        yield Caveat(message, "Write the recording's expression into the rule.", "unfaithful")
     if plan.unexpanded_labels:
-        yield f"{name}: the templates in its labels {listing(plan.unexpanded_labels)} were not applied."
+        message = f"{name}: the templates in its labels {listing(plan.unexpanded_labels)} were not applied."
+        yield Caveat(message, "Move those templates to annotations.", "unfaithful")
     if plan.rule.limit:
-        yield f"{name}: its group's limit of {plan.rule.limit:,} alerts was not applied."
+        message = f"{name}: its group's limit of {plan.rule.limit:,} alerts was not applied."
+        yield Caveat(message, "Replay it without the limit.", "unfaithful")

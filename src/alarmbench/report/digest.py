@@ -1,11 +1,10 @@
 """The lines that every rendering opens with, and findings merged across detectors."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from alarmbench.model.words import amount, duration, listing, plural
-from alarmbench.results.comparisons import Comparison, SignalRanking
-from alarmbench.results.figures import FIGURES
+from alarmbench.model.words import duration, listing, plural
 from alarmbench.results.findings import Finding, gravity
 from alarmbench.results.report import ScoreReport
 
@@ -13,20 +12,46 @@ from alarmbench.results.report import ScoreReport
 class Remark(NamedTuple):
     finding: Finding
     subject: str  # the detectors and signal; empty where it holds for all
+    likewise: str = ""
 
 
-def remarks(report: ScoreReport) -> list[Remark]:
+def _owners(report: ScoreReport) -> dict[Finding, list[str]]:
+    """Return each distinct finding with the detectors that have it, the gravest first."""
     owners: dict[Finding, list[str]] = {}
     for name, detector in report.detectors.items():
         for finding in detector.findings:
             owners.setdefault(finding, []).append(name)
+    return {finding: owners[finding] for finding in sorted(owners, key=gravity)}
 
-    def subject(finding: Finding) -> str:
-        who = listing(owners[finding], 3) if len(owners[finding]) < len(report.detectors) else None
-        where = finding.signal if len(report.evaluated_set.signals) > 1 else None
-        return " on ".join(filter(None, (who, where)))
 
-    return [Remark(finding, subject(finding)) for finding in sorted(owners, key=gravity)]
+def _subject(report: ScoreReport, finding: Finding, names: Sequence[str]) -> str:
+    who = listing(names, 3) if len(names) < len(report.detectors) else None
+    where = finding.signal if len(report.evaluated_set.signals) > 1 else None
+    return " on ".join(filter(None, (who, where)))
+
+
+def remarks(report: ScoreReport) -> list[Remark]:
+    return [Remark(finding, _subject(report, finding, names)) for finding, names in _owners(report).items()]
+
+
+def warnings(report: ScoreReport) -> list[Remark]:
+    """Say each kind of warning once, and name the other detectors and signals that have one like it."""
+    alike: dict[tuple[str, str], list[Remark]] = {}
+    for remark in remarks(report):
+        finding = remark.finding
+        # The conclusion has already spoken of too few events.
+        if finding.level == "warning" and (finding.code != "few-events" or finding.signal):
+            is_particular = finding.code in ("doubtful-input", "doubtful-labels", "unmatched-labels")
+            alike.setdefault((finding.code, finding.message if is_particular else finding.remedy), []).append(
+                remark
+            )
+    merged = []
+    for first, *others in alike.values():
+        subjects = list(
+            dict.fromkeys(other.subject for other in others if other.subject not in ("", first.subject))
+        )
+        merged.append(first._replace(likewise=f" Likewise {listing(subjects, 3)}." * bool(subjects)))
+    return merged
 
 
 def scope(report: ScoreReport) -> str:
@@ -51,25 +76,3 @@ def conformance_tally(report: ScoreReport) -> str:
         f"{counts[status]} {status}" for status in ("met", "declared", "unmet", "unknown") if counts[status]
     ]
     return f"Of the draft's MUST requirements that apply: {', '.join(parts)}."
-
-
-def changes(comparison: Comparison) -> str:
-    """What an operator would notice."""
-    parts = [
-        f"Events gained: {listing(comparison.events_gained) or 'none'}.",
-        f"Events lost: {listing(comparison.events_lost) or 'none'}.",
-    ]
-    if (shift := comparison.median_latency_seconds) is not None:
-        change = f"{duration(abs(shift))} {'later' if shift > 0 else 'sooner'}" if shift else "unchanged"
-        parts.append(f"Median latency, on events that both detect: {change}.")
-    per_day = comparison.false_alarms_per_day
-    change = f"{amount(abs(per_day))} {'more' if per_day > 0 else 'fewer'}" if per_day else "unchanged"
-    return " ".join([*parts, f"False alarms a day: {change}."])
-
-
-def ranking_line(signal: str, ranking: SignalRanking) -> str:
-    leader, *others = ranking.standings
-    level = [one.detector for one in others if one.detector not in leader.beats]
-    lead = f"by a real gap over {listing(leader.beats)}" if leader.beats else "by no real gap"
-    rest = f", but not over {listing(level)}" if leader.beats and level else ""
-    return f"On {signal}, {leader.detector} leads in {FIGURES[ranking.figure].label} {lead}{rest}."

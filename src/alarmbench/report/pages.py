@@ -9,7 +9,7 @@ from markupsafe import Markup
 from alarmbench.report import charts, digest
 from alarmbench.report.charts import Figure
 from alarmbench.report.rendering import plain_pages, render
-from alarmbench.report.tables import bench, cells, comparison, data, events, figures, nab, subgroups
+from alarmbench.report.tables import alerts, bench, cells, comparison, data, events, figures, nab, subgroups
 from alarmbench.results.curves import Curves, SeriesTrace
 from alarmbench.results.nab import NabReport
 from alarmbench.results.report import ScoreReport, StudyReport
@@ -59,14 +59,16 @@ def score_pages(
         "tally": digest.conformance_tally(report),
         "remarks": digest.remarks(report),
         "assessments": ASSESSMENTS,
-        "outcomes": list(comparison.outcomes(report)),
+        "answers": [grid for grid in (comparison.gates(report), alerts.totals(report)) if grid.rows],
+        "outcomes": [grid for grid in (alerts.rules(report), *comparison.statistics(report)) if grid.rows],
+        "warnings": digest.warnings(report),
         "standings": [*subgroups.leading(report), *bench.grids(report)],
         "subgroups": subgroups.details(report),
         "roles": bench.roles(report),
         "headline": figures.headline(report),
         "detections": events.detections(report),
         "fault_maps": list(events.fault_maps(report)),
-        "errors": [events.missed(report), events.false_alarms(report)],
+        "errors": [alerts.not_caught(report), events.false_alarms(report)],
         "checks": [grid for table in checks if (grid := table(report)).rows],
         "data": [data.evaluated_set(report), data.provenance(report)],
     }

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from alarmbench.model.words import clip, printable
 from alarmbench.report.tables.grid import Grid
 
-_MOST_CHARACTERS = 700
+_MOST_CHARACTERS = 1200
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|&~$@#!]|(?<!\w)_|_(?!\w)|:(?=//)|(?<=www)\.")
 
 

@@ -36,6 +36,7 @@ FIGURES: dict[str, Figure] = {
     **{key: field.metadata[0] for key, field in WindowFigures.model_fields.items()},
     "flagged_fraction": Figure("Flagged"),
     "false_alarms_per_day": Figure("False alarms a day", is_share=False, is_per_signal=False),
+    "false_alerts_per_week": Figure("False alerts a week", is_share=False, is_per_signal=False),
     "detection_rate": Figure("Detection rate", is_per_signal=False),
     "median_latency_seconds": Figure("Median latency", is_share=False, is_per_signal=False),
 }

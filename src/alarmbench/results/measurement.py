@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from alarmbench.model.arrays import Floats
 from alarmbench.model.dataset import Manifest
 from alarmbench.model.jackknife import LeftOut
 from alarmbench.model.matching import Matcher
@@ -15,6 +16,7 @@ from alarmbench.model.truth import Event, GroundTruth
 from alarmbench.results.curves import Curves
 from alarmbench.results.report import DatasetRecord, EvaluatedSet
 from alarmbench.results.signals import Detections, Pooled, SignalFigures, ThresholdChoice, Variant
+from alarmbench.results.tallies import AlertMeasurement, Tallies
 
 
 class RowCount(NamedTuple):
@@ -59,16 +61,32 @@ class Shifts(NamedTuple):
     best_lag: Fit  # among moves too short to be a time zone's
 
 
+class OtherSign(NamedTuple):
+    figures: Variant
+    threshold_choice: ThresholdChoice
+    left_out: Mapping[str, LeftOut]
+    wins: Floats
+
+
+class FalseFlags(NamedTuple):
+    """The flagged share of normal windows, on the series that have a baseline. None is for no windows."""
+
+    during_events: float | None  # while an event is open on other series
+    otherwise: float | None
+
+
 @dataclass(frozen=True)
 class SignalMeasurement:
     figures: SignalFigures
     threshold_choice: ThresholdChoice
-    reversed: tuple[Variant, ThresholdChoice] | None  # under the other sign, where AUC-ROC is below a half
+    reversed: OtherSign | None  # where AUC-ROC is below a half
     left_out: Mapping[str, LeftOut]  # by figure
+    wins: Floats  # in each block, the share of normal windows that each anomalous one outranks, summed
     matcher: Matcher
     flaws: RowFlaws
     shifts: Shifts | None  # None where no move could fit better
     anomalous_baseline_windows: int
+    false_flags: FalseFlags
     stuck_series: list[Series]  # those whose baseline never dips below the threshold
     uses_its_own_fold: bool  # a fold had to take its percentile from its own normal windows
 
@@ -79,6 +97,7 @@ class DetectorMeasurement:
     rows: int
     signals: Mapping[str, SignalMeasurement]
     events: Detections
+    alerts: AlertMeasurement
     false_alarms_per_day: float
     pooled: Pooled | None
 
@@ -89,6 +108,14 @@ class Dominance(NamedTuple):
     events: list[str]
     anomalous_windows: int
     windows_of_others: int
+
+
+class Occupied(NamedTuple):
+    """The watched time from the first alert or event to the last."""
+
+    start: int
+    end: int
+    bursts: int  # runs of alerts and events, with quiet between them
 
 
 @dataclass(frozen=True)
@@ -104,6 +131,8 @@ class LabelMeasurement:
     baseline_starts: Mapping[str, int]  # of the signals that have baseline windows
     recorded: tuple[int, int]  # the time that the output covers, evaluated or not
     watched_time: int
+    unit_of_event: Mapping[str, int]  # its place in the tallies
+    occupied: Occupied | None  # where all outputs are alarm lists
 
 
 @dataclass(frozen=True)
@@ -113,6 +142,7 @@ class Measurement:
     evaluated_set: EvaluatedSet
     labels: LabelMeasurement
     detectors: Mapping[str, DetectorMeasurement]
+    tallies: Mapping[str, Mapping[str, Tallies]]  # by detector and signal
     curves: Mapping[tuple[str, str], Curves]  # by detector and signal
 
     @cached_property

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from alarmbench.model.settings import Cooldown, Labeling
+from alarmbench.results.alerts import AlertAccount
 from alarmbench.results.base import Result
 from alarmbench.results.bench import Bench
 from alarmbench.results.comparisons import Comparison, Gate, SignalRanking, Verdict
@@ -24,6 +25,10 @@ class Input(Result):
     rows: int
     dimensions: list[str]
     ignored_columns: list[str]
+    guessed_columns: dict[str, str] = Field(
+        default_factory=dict,
+        description="Each role that was given to a column by one of its usual other names.",
+    )
 
 
 class DetectorResult(Result):
@@ -34,6 +39,9 @@ class DetectorResult(Result):
     false_alarms_per_day: float = Field(description="Summed over the signals.")
     pooled: Pooled | None
     findings: list[Finding]
+    alerts: AlertAccount | None = Field(
+        default=None, description="Null only in reports of the first release."
+    )
 
 
 class SignalSet(SignalSize):
@@ -116,6 +124,9 @@ class ScoreReport(Result):
         default=None, description="By subgroup and detector, under the chronological protocol."
     )
     gates: list[Gate] = Field(default_factory=list)
+    summary: list[str] = Field(
+        default_factory=list, description="The few facts to read after the conclusion."
+    )
 
 
 class Transfer(Result):

@@ -55,11 +55,16 @@ class ProtocolRun:
     methods: list[str]
     established: Mapping[str, str]  # the conformance rows that the protocol meets, each with its evidence
     signals: frozenset[str]  # all that the data set holds, run or not
+    violated: Mapping[str, tuple[str, str]]  # those that this run breaks, each with its evidence and remedy
     other_windows: Sequence[OtherWindow] = ()
     chronological: ChronologicalRun | None = None
 
     def having_role(self, *roles: str) -> list[str]:
         return [name for name, detector in self.setup.detectors.items() if detector.role in roles]
+
+    @property
+    def not_causal(self) -> list[str]:
+        return list(dict.fromkeys(cell.detector for cell in self.cells if cell.causal is False))
 
     @property
     def rivals(self) -> list[str]:

@@ -10,6 +10,7 @@ from alarmbench.results.figures import WindowFigures
 Assessment = Literal[
     "sound",
     "weak",
+    "unproven",
     "high-floor",
     "below-floor",
     "poor-threshold",
@@ -22,12 +23,13 @@ Assessment = Literal[
 ASSESSMENTS: dict[Assessment, str] = {
     "sound": "works",
     "weak": "beats chance but is weak",
+    "unproven": "is not shown to beat chance",
     "high-floor": "is barely tested",
     "below-floor": "does no better than flagging everything",
     "poor-threshold": "ranks well but has a poor threshold",
     "flags-nothing": "flags nothing",
     "flags-everything": "flags nearly everything",
-    "near-chance": "is no better than chance",
+    "near-chance": "ranks near chance",
     "inverted-score": "has an inverted score",
     "one-class": "cannot be judged",
 }

@@ -15,58 +15,98 @@ from alarmbench.results.measurement import (
     SignalMeasurement,
 )
 from alarmbench.results.signals import Pooled, SignalSize
+from alarmbench.results.tallies import AlertMeasurement
 from alarmbench.scoring import spans
+from alarmbench.scoring.alerts.account import Accountant, watched_by
+from alarmbench.scoring.alerts.cover import Cover, Spans, together
+from alarmbench.scoring.alerts.firings import firings_of
+from alarmbench.scoring.alerts.matching import match
+from alarmbench.scoring.alerts.stretches import Noise, cut_stretches, noise_of
 from alarmbench.scoring.curves import MOST_PANELS, curves_of
-from alarmbench.scoring.diagnostics.rows import flaws_of, stuck_series
+from alarmbench.scoring.diagnostics.occupancy import occupied_time
+from alarmbench.scoring.diagnostics.rows import false_flags, flaws_of, is_without_data, stuck_series
 from alarmbench.scoring.diagnostics.shifts import shifts_of
 from alarmbench.scoring.figures.detections import DetectionCounter
 from alarmbench.scoring.figures.headline import pooled
 from alarmbench.scoring.figures.intervals import RATE_DIGITS
 from alarmbench.scoring.figures.sample import count_event_blocks
 from alarmbench.scoring.figures.signal import ScoredSignal, score_signal
-from alarmbench.scoring.labels.dominance import dominance_on
 from alarmbench.scoring.preparation import Inputs, Setup, set_up
 
 
 def measure(given: Inputs, settings: Settings) -> Measurement:
     setup = set_up(given, settings)
     counter = DetectionCounter(setup.events, setup.counted, setup.blocks.block_of_event, settings.within)
+    accountant = Accountant(setup.events, setup.counted, setup.blocks, settings.slack or 0)
     evaluated = setup.evaluated_set()
     charted = [(name, signal) for signal in evaluated.signals for name in setup.prepared][:MOST_PANELS]
 
     detectors: dict[str, DetectorMeasurement] = {}
     curves: dict[tuple[str, str], Curves] = {}
+    noise: dict[str, dict[str, Noise]] = {}
+    watched: list[Spans] = []
     for output in setup.inputs.outputs:
         signals = {
             signal: score_signal(prepared.track, prepared.sample, counter, settings)
             for signal, prepared in setup.prepared[output.name].items()
             if (output.name, signal) not in given.absent
         }
-        detectors[output.name] = _detector(output, signals, counter, setup)
+        matched = {
+            signal: match(
+                firings_of(output, scored, setup.events, settings), accountant.spans, settings.start
+            )
+            for signal, scored in signals.items()
+        }
+        without_data = {
+            signal
+            for signal, scored in signals.items()
+            if not scored.figures.flagged_fraction
+            and is_without_data(output, setup.prepared[output.name][signal])
+        }
+        alerts = accountant.measured(matched, without_data, evaluated.signals.keys())
+        detectors[output.name] = _detector(output, signals, alerts, counter, setup)
+        noise[output.name] = {signal: noise_of(scored, matched[signal]) for signal, scored in signals.items()}
+        watched.append(watched_by(matched.values()).spans)
         for signal, scored in signals.items():
             if (output.name, signal) in charted:
                 curves[output.name, signal] = curves_of(scored)
-    return Measurement(settings, setup.dataset(), evaluated, _labels(setup), detectors, curves)
+
+    false_alerts = together(
+        *(signal.false_alerts for signals in noise.values() for signal in signals.values())
+    )
+    cuts = cut_stretches(Cover(together(*watched)), false_alerts)
+    tallies = {name: {signal: noise[name][signal].tallies(cuts) for signal in noise[name]} for name in noise}
+    return Measurement(settings, setup.dataset(), evaluated, _labels(setup), detectors, tallies, curves)
 
 
 def _labels(setup: Setup) -> LabelMeasurement:
-    samples = {sample.labeled.timeline.signal: sample for sample in setup.samples}
-    dominance = {signal: dominance_on(sample.labeled, setup.events) for signal, sample in samples.items()}
+    unit_of_group, events = setup.blocks.unit_of_group, setup.events
+    unit_of_event = np.append(unit_of_group, unit_of_group.max() + 1)[setup.blocks.group_of_event]
     return LabelMeasurement(
-        truth=setup.events.truth,
+        truth=events.truth,
         source=setup.inputs.truth_source,
         manifest=setup.inputs.manifest,
         event_blocks=count_event_blocks(setup.samples),
-        event_blocks_by_signal={signal: sample.event_blocks for signal, sample in samples.items()},
-        dominance={signal: giants for signal, giants in dominance.items() if giants},
+        event_blocks_by_signal={
+            sample.labeled.timeline.signal: sample.event_blocks for sample in setup.samples
+        },
+        dominance=setup.dominance,
         baseline_starts=setup.baseline_starts,
         recorded=setup.recorded,
         watched_time=spans.covered(*setup.watched),
+        unit_of_event={
+            event.id: unit for event, unit in zip(events.truth.events, unit_of_event.tolist(), strict=True)
+        },
+        occupied=occupied_time(setup),
     )
 
 
 def _detector(
-    output: DetectorOutput, signals: Mapping[str, ScoredSignal], counter: DetectionCounter, setup: Setup
+    output: DetectorOutput,
+    signals: Mapping[str, ScoredSignal],
+    alerts: AlertMeasurement,
+    counter: DetectionCounter,
+    setup: Setup,
 ) -> DetectorMeasurement:
     per_day = sum(scored.figures.false_alarms_per_day.value or 0.0 for scored in signals.values())
     return DetectorMeasurement(
@@ -77,6 +117,7 @@ def _detector(
             for signal, scored in signals.items()
         },
         events=counter.event_level([scored.hits for scored in signals.values()]),
+        alerts=alerts,
         false_alarms_per_day=round(per_day, RATE_DIGITS - 1),
         pooled=_pooled(signals, count_event_blocks(setup.samples)) if setup.settings.pool else None,
     )
@@ -88,6 +129,8 @@ def _signal(scored: ScoredSignal, flaws: RowFlaws) -> SignalMeasurement:
         threshold_choice=scored.decision.choice,
         reversed=scored.reversed,
         left_out=scored.left_out,
+        wins=scored.evidence.wins,
+        false_flags=false_flags(scored),
         matcher=scored.labeled.matcher,
         flaws=flaws,
         shifts=shifts_of(scored),

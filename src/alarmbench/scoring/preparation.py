@@ -16,10 +16,12 @@ from alarmbench.model.source import Source
 from alarmbench.model.time import SECOND, iso
 from alarmbench.model.truth import Event, GroundTruth
 from alarmbench.model.words import listing, quoted
+from alarmbench.results.measurement import Dominance
 from alarmbench.results.report import DatasetRecord, EvaluatedSet, EventRecord, SignalSet
 from alarmbench.scoring import spans
 from alarmbench.scoring.figures.sample import Sample
 from alarmbench.scoring.labels.blocks import Blocks, cut_blocks
+from alarmbench.scoring.labels.dominance import dominance_on
 from alarmbench.scoring.labels.evaluated import Labeled, fingerprint, label, require_one_set
 from alarmbench.scoring.labels.events import Events, events_from_labels
 from alarmbench.scoring.windows.alarms import tracks_from_alarms, watched_series
@@ -53,6 +55,7 @@ class Setup:
     settings: Settings
     events: Events
     blocks: Blocks
+    dominance: dict[str, Dominance]  # by signal
     prepared: dict[str, dict[str, PreparedSignal]]  # by detector, then signal
 
     @cached_property
@@ -169,9 +172,9 @@ def set_up(inputs: Inputs, settings: Settings) -> Setup:
     if inputs.truth_source is None:
         runs, last_labelled = _labelled_events(outputs, windows)
         truth = truth.model_copy(update={"events": runs})
-    events = Events(truth, settings.labeling_of(truth.origin), last_labelled)
+    events = Events(truth, settings.labeling_of(truth.origin), last_labelled, len(windows) < len(outputs))
 
-    windows = at_window(windows, settings.window, beside_alarms=len(windows) < len(outputs))
+    windows = at_window(windows, settings.window, beside_alarms=events.meet_alarms)
     if alarm_lists := [output for output in outputs if output.is_alarms]:
         watched = watched_series(outputs, truth, inputs.inventory)
         grids = {track.timeline.signal: track.timeline for track, _ in chain(*windows.values())}
@@ -192,7 +195,13 @@ def set_up(inputs: Inputs, settings: Settings) -> Setup:
     are_separate = settings.separate_timelines or bool(
         inputs.manifest and inputs.manifest.has_separate_series
     )
-    blocks = cut_blocks(sets[outputs[0].name], events, separate_timelines=are_separate)
+    first = sets[outputs[0].name]
+    dominance = {
+        labeled.timeline.signal: giants for labeled in first if (giants := dominance_on(labeled, events))
+    }
+    dominant = {name for giants in dominance.values() for name in giants.events}
+    is_dominant = np.array([event.id in dominant for event in truth.events], dtype=np.bool_)
+    blocks = cut_blocks(first, events, is_dominant, separate_timelines=are_separate)
     samples = {labeled: Sample(labeled, blocks) for labeled in set(chain(*sets.values()))}
     prepared: dict[str, dict[str, PreparedSignal]] = {name: {} for name in tracks}
     for name in tracks:
@@ -201,7 +210,7 @@ def set_up(inputs: Inputs, settings: Settings) -> Setup:
             prepared[name][signal] = PreparedSignal(
                 track, blemishes.get((name, signal), Blemishes()), samples[labeled]
             )
-    return Setup(inputs, settings, events, blocks, prepared)
+    return Setup(inputs, settings, events, blocks, dominance, prepared)
 
 
 def _labelled_events(outputs: Sequence[DetectorOutput], windows: Windows) -> tuple[tuple[Event, ...], Ints]:

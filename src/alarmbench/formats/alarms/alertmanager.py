@@ -48,6 +48,7 @@ def read_notifications(source: Source, records: Records, reading: Reading) -> Ta
             Caveat(
                 f"Alertmanager left alerts out of {plural(truncated, 'notification')}.",
                 "Set max_alerts to 0.",
+                "partial",
             )
         )
     if not all(body.has("alerts") for _, body in records):

@@ -6,6 +6,7 @@ import numpy as np
 
 from alarmbench.formats.nodes import Node
 from alarmbench.model.arrays import Floats, Ints
+from alarmbench.model.source import Caveat
 from alarmbench.model.time import MILLISECOND
 from alarmbench.model.words import clip, quoted
 
@@ -48,3 +49,11 @@ def _samples(series: Node) -> Samples:
     if not (np.abs(seconds) < _LATEST_SECOND).all():
         raise series.refusal("a time is not in Unix seconds")
     return Samples(series["metric"].labels(), np.rint(seconds * 1000).astype(np.int64) * MILLISECOND, values)
+
+
+def partial_answer(body: Node) -> list[Caveat]:
+    """Prometheus and Thanos list `warnings` when a source fails; VictoriaMetrics sets `isPartial`."""
+    said = [clip(warning.required(), 300) for warning in body["warnings"].elements()]
+    said += ["the answer is partial"] * (body["isPartial"].value is True)
+    remedy = "Ask again when all of the server's sources answer."
+    return [Caveat(f"Prometheus warned: {line}", remedy, "partial") for line in said]

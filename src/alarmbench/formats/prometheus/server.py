@@ -11,9 +11,10 @@ import requests
 from requests.adapters import HTTPAdapter, Retry
 
 from alarmbench.formats.nodes import Node
-from alarmbench.formats.prometheus.results import Samples, is_result, read_matrix
+from alarmbench.formats.prometheus.results import Samples, is_result, partial_answer, read_matrix
 from alarmbench.model import limits
 from alarmbench.model.errors import InputError, refusal
+from alarmbench.model.source import Caveat
 from alarmbench.model.time import MILLISECOND, SECOND, iso
 from alarmbench.model.words import clip
 
@@ -57,7 +58,7 @@ class Server:
             raise refusal(
                 "--prometheus", "not the address of a server", "Write it like http://localhost:9090"
             )
-        self.warnings: dict[str, None] = {}  # the server's own, such as of a partial answer
+        self.warnings: dict[Caveat, None] = {}
         self._url = url.rstrip("/").removesuffix("/api/v1") + "/api/v1/query_range"
         self._timeout = timeout / SECOND
         self._session = requests.Session()
@@ -102,7 +103,7 @@ class Server:
                 f"Prometheus answered: {clip(error, 300)}",
                 "Check the query, the server and --time-limit",
             )
-        self.warnings |= dict.fromkeys(warning.required() for warning in body["warnings"].elements())
+        self.warnings |= dict.fromkeys(partial_answer(body))
         series = read_matrix(body)
         for one in series:
             offsets = one.time - steps.start

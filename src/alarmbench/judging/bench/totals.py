@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from alarmbench.judging.comparison.differences import Difference, corrected, is_real
+from alarmbench.judging.comparison.swapping import least_p_value
 from alarmbench.model.arrays import Floats
 from alarmbench.model.jackknife import least_share, standard_error
 from alarmbench.model.words import listing, plural, points
@@ -33,10 +34,12 @@ def _estimate(share: Difference) -> Estimate:
 def _p_value(gaps: Floats, most: Floats) -> float | None:
     """Hits and misses are far from normal, so the p-value is no lower than a sign test's could be."""
     p_value = _share(gaps, most).p_value
-    return None if p_value is None else max(p_value, min(2 * 0.5 ** int(np.count_nonzero(gaps)), 1))
+    return None if p_value is None else max(p_value, least_p_value(int(np.count_nonzero(gaps))))
 
 
-def totals_of(corpus: CorpusTally, rivals: Sequence[str], seed: int, leading: Scorer) -> dict[str, Total]:
+def totals_of(
+    corpus: CorpusTally, rivals: Sequence[str], seed: int, leading: Scorer, not_causal: Sequence[str] = ()
+) -> dict[str, Total]:
     if not corpus.most.any():
         return {}
     points = {name: by_seed[seed][leading] for name, by_seed in corpus.points.items()}
@@ -50,7 +53,7 @@ def totals_of(corpus: CorpusTally, rivals: Sequence[str], seed: int, leading: Sc
                 key: _estimate(_share(earned, corpus.most))
                 for key, earned in corpus.points[name][seed].items()
             },
-            beats=[behind for ahead, behind in real if ahead == name],
+            beats=[behind for ahead, behind in real if ahead == name and name not in not_causal],
             seeds=Spread.of(
                 [_share(earned[leading], corpus.most).value for earned in corpus.points[name].values()],
                 fewest=2,
@@ -63,18 +66,19 @@ def totals_of(corpus: CorpusTally, rivals: Sequence[str], seed: int, leading: Sc
 def totals_lead(totals: Mapping[str, Total], run: ProtocolRun, chronological: ChronologicalRun) -> str:
     if not chronological.corpus.most.any():
         return "The test splits hold no anomaly, so only false alarms were measured."
-    best = next((name for name in totals if name in run.having_role("candidate")), None)
+    best = next(
+        (name for name in totals if name in {*run.having_role("candidate")} - {*run.not_causal}), None
+    )
     if best is None:
-        return "No detector has a total score."
+        return "No causal detector has a total score." if run.not_causal else "No detector has a total score."
     leading = chronological.leading_score
     score, others = (
         getattr(totals[best], leading),
-        [name for name in totals if name != best and name in run.rivals],
+        [name for name in totals if name in {*run.rivals} - {best, *run.not_causal}],
     )
+    kind = "causal candidates" if run.not_causal else "candidates"
     interval = "" if score.low is None else f" ({points(score.low)} to {points(score.high)})"
-    words = (
-        f"{best} has the highest {SCORE_NAMES[leading]} of the candidates, {points(score.value)}{interval}"
-    )
+    words = f"{best} has the highest {SCORE_NAMES[leading]} of the {kind}, {points(score.value)}{interval}"
     chance = f" and random {points(getattr(totals['random'], leading).value)}" if "random" in others else ""
     words += f", where silence scores 0{chance}."
     if score.low is None:
@@ -89,7 +93,7 @@ def totals_omissions(run: ProtocolRun, chronological: ChronologicalRun) -> Itera
         yield f"{listing(failed)} failed on a series or more."
     if unsteady := [name for name in chronological.failed_on_any_seed if name not in failed]:
         yield f"{listing(unsteady)} failed with a further seed, which the spread over seeds leaves out."
-    if ahead := list(dict.fromkeys(cell.detector for cell in run.cells if cell.causal is False)):
+    if ahead := run.not_causal:
         yield f"The scores of {listing(ahead)} depend on later rows, so they are too good."
     if names := list(chronological.left_out.values()):
         yield (

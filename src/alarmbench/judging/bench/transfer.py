@@ -13,7 +13,10 @@ from alarmbench.results.subgroups import SCORE_NAMES
 
 
 def _candidates(report: ScoreReport) -> list[str]:
-    records = report.bench.detectors if report.bench else {}
+    """A detector that is not causal leads nowhere."""
+    assert report.bench is not None
+    peeking = {cell.detector for cell in report.bench.cells if cell.causal is False}
+    records = {name: record for name, record in report.bench.detectors.items() if name not in peeking}
     return [
         name for name, record in records.items() if record.role == "candidate" and name in report.detectors
     ]

@@ -7,13 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
+from alarmbench.judging.assessment import ranks_backwards
+from alarmbench.judging.comparison.swapping import least_p_value
 from alarmbench.judging.cutoffs import LEVEL
 from alarmbench.model.jackknife import standard_error
 from alarmbench.results.base import Estimate
-from alarmbench.results.measurement import SignalMeasurement
+from alarmbench.results.figures import FIGURES
+from alarmbench.results.measurement import OtherSign, SignalMeasurement
 
 _POWER = 0.8
-_MOST_BLOCKS = 10**6
+_FEWEST_BLOCKS, _MOST_BLOCKS = 7, 10**6  # no test that shares its level can do with fewer
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,11 @@ class Difference:
         return float(2 * stdtr(self.blocks - 1, -abs(self.value) / max(self.error, 1e-15)))
 
     def blocks_needed(self, tests: int) -> int | None:
-        """How many blocks like these would show a difference of this size."""
+        """Return how many blocks like these would show a difference of this size."""
         if self.error is None or abs(self.value) < 1e-12:
             return None
         level = LEVEL / tests
-        blocks = np.unique(np.geomspace(self.blocks + 1, _MOST_BLOCKS, 2000).round())
+        blocks = np.unique(np.geomspace(max(self.blocks + 1, _FEWEST_BLOCKS), _MOST_BLOCKS, 2000).round())
         reach = (
             (stdtrit(blocks - 1, 1 - level / 2) + ndtri(_POWER)) * self.error * np.sqrt(self.blocks / blocks)
         )
@@ -51,19 +54,34 @@ class Difference:
         return int(enough[0]) if len(enough) else None
 
 
-def difference(figure: str, before: SignalMeasurement, after: SignalMeasurement) -> Difference | None:
-    """AFTER minus BEFORE; None where either lacks the figure."""
-    old, new = (getattr(side.figures, figure).value for side in (before, after))
+def difference(
+    key: str, before: SignalMeasurement, after: SignalMeasurement, *, corrects_sign: bool = False
+) -> Difference | None:
+    """Return AFTER minus BEFORE, or None where either lacks the figure."""
+    sides = [upright(side) if corrects_sign else side for side in (before, after)]
+    old, new = (getattr(side.figures, key).value for side in sides)
     if old is None or new is None:
         return None
-    paired = np.array(after.left_out[figure], dtype=float) - np.array(before.left_out[figure], dtype=float)
-    blocks = len(paired) if figure == "false_alarms_per_day" else before.figures.event_blocks
+    paired = np.array(sides[1].left_out[key], dtype=float) - np.array(sides[0].left_out[key], dtype=float)
+    blocks = len(paired) if key == "false_alarms_per_day" else before.figures.event_blocks
     is_known = blocks > 1 and not np.isnan(paired).any()
     return Difference(new - old, standard_error(paired) if is_known else None, blocks)
 
 
+def upright(signal: SignalMeasurement) -> SignalMeasurement | OtherSign:
+    """Return the measurement with an inverted score's sign corrected (draft §3.1)."""
+    other = signal.reversed
+    if (
+        other
+        and ranks_backwards(signal.figures)
+        and (other.figures.auc_roc.value or 0) > (signal.figures.auc_roc.value or 0)
+    ):
+        return other
+    return signal
+
+
 def corrected(p_values: Sequence[float | None]) -> list[float | None]:
-    """Holm's correction, which holds whatever the tests' dependence.
+    """Apply Holm's correction, which holds whatever the tests' dependence.
 
     >>> corrected([0.01, None, 0.04, 0.03])
     [0.03, None, 0.06, 0.06]
@@ -78,3 +96,16 @@ def corrected(p_values: Sequence[float | None]) -> list[float | None]:
 
 def is_real(p_value: float | None) -> bool:
     return p_value is not None and p_value < LEVEL
+
+
+def interval_of(change: Difference | None, key: str) -> Estimate:
+    """Too few blocks cannot show a change's sign, however well they agree, so their interval holds zero."""
+    estimate = change.estimate(FIGURES[key].highest) if change else Estimate()
+    if (
+        change is None
+        or estimate.low is None
+        or estimate.high is None
+        or least_p_value(change.blocks) < LEVEL
+    ):
+        return estimate
+    return Estimate(value=estimate.value, low=min(estimate.low, 0), high=max(estimate.high, 0))

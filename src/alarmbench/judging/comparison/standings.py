@@ -1,63 +1,78 @@
 """Three or more detectors in order, with the gaps that are real."""
 
-from functools import partial
-from itertools import combinations
+from collections.abc import Sequence
+from itertools import chain, combinations, islice
 from typing import Literal
 
-from alarmbench.judging.assessment import flags_everything, is_one_class
-from alarmbench.judging.comparison.differences import corrected, difference, is_real
-from alarmbench.results.base import Estimate
-from alarmbench.results.comparisons import Gap, SignalRanking, Standing
-from alarmbench.results.measurement import Measurement
+from alarmbench.judging.comparison.differences import difference, interval_of, upright
+from alarmbench.judging.comparison.pairs import Pair, decided, not_among
+from alarmbench.judging.facts import Facts
+from alarmbench.results.comparisons import Gap, PairedTest, SignalRanking, Standing
+from alarmbench.results.measurement import SignalMeasurement
+
+_Key = Literal["auc_roc", "f1"]
 
 
-def rank(measured: Measurement) -> dict[str, SignalRanking]:
-    """Signals with one class have no ranking."""
-    contenders = {name: detector.signals for name, detector in measured.detectors.items()}
-
-    def having(signal: str) -> list[str]:
-        return [name for name, own in contenders.items() if signal in own]
-
-    figures: dict[str, Literal["auc_roc", "f1"]] = {
-        signal: "auc_roc"
-        if all(contenders[name][signal].figures.has_scores for name in having(signal))
-        else "f1"
-        for signal, first in max(contenders.values(), key=len).items()
-        if not is_one_class(first.figures)
-    }
-
-    def value(name: str, signal: str) -> float:
-        return float(getattr(contenders[name][signal].figures, figures[signal]).value)
-
-    orders = {
-        signal: sorted(having(signal), key=partial(value, signal=signal), reverse=True) for signal in figures
-    }
-    pairs = [(signal, *pair) for signal, order in orders.items() for pair in combinations(order, 2)]
-    found = [
-        difference(figures[signal], contenders[lower][signal], contenders[upper][signal])
-        for signal, upper, lower in pairs
-    ]
-    p_values = corrected([one.p_value if one else None for one in found])
-    gaps: dict[str, list[Gap]] = {signal: [] for signal in orders}
-    for (signal, upper, lower), one, p_value in zip(pairs, found, p_values, strict=True):
-        is_hollow = figures[signal] == "f1" and flags_everything(contenders[upper][signal].figures)
-        gaps[signal].append(
-            Gap(
-                ahead=upper,
-                behind=lower,
-                difference=one.estimate(1.0) if one else Estimate(),
-                p_value=p_value,
-                is_real=is_real(p_value) and not is_hollow,
+def rank(facts: Facts) -> dict[str, SignalRanking]:
+    """Signals with one class have no ranking. All pairs on all signals share one correction."""
+    keys: dict[str, _Key] = {}
+    pairs: dict[str, list[Pair]] = {}
+    values: dict[str, dict[str, float]] = {}
+    for signal, size in facts.measured.evaluated_set.signals.items():
+        entrants = {
+            name: detector.signals[signal]
+            for name, detector in facts.measured.detectors.items()
+            if signal in detector.signals
+        }
+        if entrants and size.prevalence not in (0, 1):
+            keys[signal] = (
+                "auc_roc" if all(entrant.figures.has_scores for entrant in entrants.values()) else "f1"
             )
-        )
+            found = {name: _value(entrant, keys[signal]) for name, entrant in entrants.items()}
+            values[signal] = dict(sorted(found.items(), key=lambda item: -item[1]))
+            operating = [signal] if keys[signal] == "f1" else []
+            pairs[signal] = [
+                Pair(facts, lower, upper, operating) for upper, lower in combinations(values[signal], 2)
+            ]
 
-    def standing(name: str, signal: str) -> Standing:
-        beats = [gap.behind for gap in gaps[signal] if gap.is_real and gap.ahead == name]
-        return Standing(detector=name, value=value(name, signal), beats=beats)
+    pending = [
+        list(pair.operating_tests() if pair.signals else pair.ranking_test(signal))
+        for signal in pairs
+        for pair in pairs[signal]
+    ]
+    outcomes = iter(decided(list(chain(*pending))))
+    tests = (list(islice(outcomes, len(of_pair))) for of_pair in pending)
+    rankings = {}
+    for signal, key in keys.items():
+        gaps = [_gap(pair, signal, key, next(tests)) for pair in pairs[signal]]
+        standings = [
+            Standing(
+                detector=name,
+                value=value,
+                beats=[gap.behind for gap in gaps if gap.is_real and gap.ahead == name],
+                is_sign_corrected=value != getattr(facts.results[name][signal], key).value,
+            )
+            for name, value in values[signal].items()
+        ]
+        rankings[signal] = SignalRanking(figure=key, standings=standings, gaps=gaps)
+    return rankings
 
-    return {
-        signal: SignalRanking(
-            figure=figures[signal], standings=[standing(name, signal) for name in order], gaps=gaps[signal]
-        )
-        for signal, order in orders.items()
-    }
+
+def _value(entrant: SignalMeasurement, key: _Key) -> float:
+    return (upright(entrant).figures.auc_roc if key == "auc_roc" else entrant.figures.f1).value or 0.0
+
+
+def _gap(pair: Pair, signal: str, key: _Key, tests: Sequence[PairedTest]) -> Gap:
+    """A list with the lower F1 is still ahead if it is the one that really catches more, or is quieter."""
+    verdict = pair.weigh(tests)
+    behind, ahead = (pair.after, pair.before) if verdict == "worse" else (pair.before, pair.after)
+    loser, winner = (pair.facts.measured.detectors[name] for name in (behind, ahead))
+    stuck = not_among(winner.alerts.signals[signal].always_on, loser.alerts.signals[signal].always_on)
+    change = difference(key, loser.signals[signal], winner.signals[signal], corrects_sign=key == "auc_roc")
+    return Gap(
+        ahead=ahead,
+        behind=behind,
+        difference=interval_of(change, key),
+        p_value=min((test.p_value for test in tests if test.p_value is not None), default=None),
+        is_real=verdict in ("better", "worse") and not (key == "f1" and stuck),
+    )

@@ -2,92 +2,116 @@
 
 import math
 import statistics
-from collections.abc import Mapping
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
 
 from alarmbench.judging.assessment import flags_everything
-from alarmbench.judging.comparison.differences import Difference, corrected, difference, is_real
-from alarmbench.results.base import Estimate
+from alarmbench.judging.comparison.differences import difference, interval_of
+from alarmbench.judging.comparison.losses import gains, losses
+from alarmbench.judging.comparison.pairs import Pair, decided, not_among
+from alarmbench.judging.facts import Facts
+from alarmbench.model.errors import refusal
+from alarmbench.model.words import listing, quoted
+from alarmbench.results.alerts import rule_name
 from alarmbench.results.comparisons import Comparison, PairedTest, SignalChange, Verdict
-from alarmbench.results.figures import FIGURES
-from alarmbench.results.measurement import Measurement, SignalMeasurement
-from alarmbench.results.report import DetectorResult
+from alarmbench.results.measurement import DetectorMeasurement, SignalMeasurement
 
 
-def compare_pair(
-    detectors: Mapping[str, DetectorResult], measured: Measurement
-) -> tuple[Verdict, Comparison]:
+class Judgement(NamedTuple):
+    verdict: Verdict
+    verdict_after_waivers: Verdict
+    comparison: Comparison
+    pair: Pair
+
+
+def compare_pair(facts: Facts) -> Judgement:
     """The first detector is BEFORE and the second AFTER."""
-    (old_name, before), (new_name, after) = detectors.items()
-    pairs = {
-        signal: (measured.detectors[old_name].signals[signal], measured.detectors[new_name].signals[signal])
+    (old_name, before), (new_name, after) = facts.measured.detectors.items()
+    settings, old, new = facts.measured.settings, before.alerts.account, after.alerts.account
+    # An operating point is tested only where somebody chose it.
+    chosen = [
+        signal
         for signal in before.signals
-    }
-    tested = [
-        (signal, figure, found)
-        for signal, pair in pairs.items()
-        for figure in _tested_figures(pair, has_threshold=measured.settings.threshold_on(signal) is not None)
-        if (found := difference(figure, *pair))
+        if settings.threshold_on(signal)
+        or any(side.signals[signal].flaws.flags_decide for side in (before, after))
     ]
-    p_values = corrected([found.p_value for _, _, found in tested])
-    tests = [
-        PairedTest(
-            signal=signal, figure=figure, difference=found.value, p_value=p_value, is_real=is_real(p_value)
-        )
-        for (signal, figure, found), p_value in zip(tested, p_values, strict=True)
-    ]
-    verdict = _verdict(tests, before, after)
-    old, new = before.events.latency_seconds, after.events.latency_seconds
-    latency = {event: new[event] - old[event] for event in old if event in new}
-    return verdict, Comparison(
+    pair, lost = Pair(facts, old_name, new_name, chosen), losses(old, new)
+    stuck = list(map(rule_name, not_among(new.always_on, old.always_on)))
+    floods = any(
+        flags_everything(signal.figures) and not flags_everything(before.signals[name].figures)
+        for name, signal in after.signals.items()
+    )
+
+    def tested(sides: Pair) -> tuple[Verdict, list[PairedTest]]:
+        tests = decided([*chain(*map(sides.ranking_test, before.signals)), *sides.operating_tests()])
+        return sides.weigh(tests, has_loss=bool(stuck) or floods), tests
+
+    verdict, tests = tested(pair)
+    accepted = _accepted(facts)
+    waived = [event for event in lost if event in accepted]
+    was, now = before.events.latency_seconds, after.events.latency_seconds
+    latency = {event: now[event] - was[event] for event in was if event in now}
+    comparison = Comparison(
         before=old_name,
         after=new_name,
-        signals={signal: _changes(pair) for signal, pair in pairs.items()},
+        signals={
+            signal: _changes(before.signals[signal], after.signals[signal]) for signal in before.signals
+        },
         tests=tests,
-        events_gained=[event for event in new if event not in old],
-        events_lost=[event for event in old if event not in new],
+        events_gained=gains(old, new),
+        events_lost=list(lost),
         latency_seconds=latency,
         median_latency_seconds=statistics.median(latency.values()) if latency else None,
         false_alarms_per_day=after.false_alarms_per_day - before.false_alarms_per_day,
-        events_needed=None
-        if any(test.is_real for test in tests)
-        else _events_needed([found for _, _, found in tested], before.events.total),
+        events_needed=None if any(test.is_real for test in tests) else _events_needed(tests, before, after),
+        losses=lost,
+        waived=waived,
+        newly_always_on=stuck,
+        newly_without_data=[
+            name
+            for name, rule in new.rules.items()
+            if rule.without_data and not (name in old.rules and old.rules[name].without_data)
+        ],
+    )
+    return Judgement(
+        verdict, tested(replace(pair, waived=frozenset(waived)))[0] if waived else verdict, comparison, pair
     )
 
 
-def _tested_figures(
-    pair: tuple[SignalMeasurement, SignalMeasurement], *, has_threshold: bool
-) -> list[Literal["auc_roc", "f1"]]:
-    """F1 counts only at an operating point that somebody chose, and on a signal with events."""
-    is_chosen = has_threshold or any(one.threshold_choice.method == "flags" for one in pair)
-    return ["auc_roc", "f1"] if is_chosen and pair[0].figures.prevalence else ["auc_roc"]
+def _accepted(facts: Facts) -> Sequence[str]:
+    accepted, events = facts.measured.settings.accept, facts.measured.dataset.events
+    if unknown := [event for event in accepted if event not in events]:
+        raise refusal(
+            "--accept",
+            f"no event has the id {quoted(unknown[0])}",
+            f"Choose among {listing(list(events), 8)}",
+        )
+    return accepted
 
 
-def _changes(pair: tuple[SignalMeasurement, SignalMeasurement]) -> SignalChange:
-    bounds = {key: FIGURES[key].highest for key in SignalChange.model_fields}
-    found = {figure: difference(figure, *pair) for figure in bounds}
-    return SignalChange(
-        **{figure: one.estimate(bounds[figure]) if one else Estimate() for figure, one in found.items()}
-    )
+def _changes(before: SignalMeasurement, after: SignalMeasurement) -> SignalChange:
+    found = {key: difference(key, before, after) for key in SignalChange.model_fields}
+    return SignalChange(**{key: interval_of(change, key) for key, change in found.items()})
 
 
-def _verdict(tests: list[PairedTest], before: DetectorResult, after: DetectorResult) -> Verdict:
-    real = [test for test in tests if test.is_real]
-    gains, losses = any(test.difference > 0 for test in real), any(test.difference < 0 for test in real)
-    more_detected = after.events.detected - before.events.detected
-    if (gains and losses) or any(
-        test.figure == "f1" and test.difference * more_detected < 0 for test in real
-    ):
-        return "mixed"
-    if gains and not any(map(flags_everything, after.signals.values())):
-        return "better"
-    return "worse" if losses else "inconclusive"
-
-
-def _events_needed(differences: list[Difference], events: int) -> int | None:
+def _events_needed(
+    tests: Sequence[PairedTest], before: DetectorMeasurement, after: DetectorMeasurement
+) -> int | None:
+    changes = [
+        difference(
+            test.figure,
+            before.signals[test.signal],
+            after.signals[test.signal],
+            corrects_sign=test.figure == "auc_roc",
+        )
+        for test in tests
+        if test.signal
+    ]
     needed = (
-        math.ceil(events * blocks / one.blocks)
-        for one in differences
-        if (blocks := one.blocks_needed(len(differences)))
+        math.ceil(before.events.total * blocks / change.blocks)
+        for change in changes
+        if change and (blocks := change.blocks_needed(len(changes)))
     )
     return min(needed, default=None)

@@ -167,7 +167,7 @@ def dispersion(conduct: Conduct) -> Outcome:
     lacking = (
         name
         for name, result in conduct.signals.items()
-        if not result.event_blocks
+        if result.event_blocks < 2
         or any(
             getattr(result, key).value is not None and result.dispersion[key].std is None for key in ESTIMATES
         )
@@ -175,7 +175,7 @@ def dispersion(conduct: Conduct) -> Outcome:
     remedy = "Evaluate on more events, in at least two folds."
     return met_unless(
         lacking,
-        "A figure is defined in fewer than two folds",
+        "A figure rests on fewer than two folds or independent events",
         remedy,
         "Each estimate has an interval and its deviation over folds.",
     )

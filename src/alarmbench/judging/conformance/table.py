@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from alarmbench.judging.conformance import dataset, figures, truth
 from alarmbench.judging.conformance.checks import ROWS, Check, Conduct, Outcome, by_design, only_if, unseen
 from alarmbench.model.errors import refusal
+from alarmbench.model.source import NOT_CAUSAL
 from alarmbench.model.words import quoted
 from alarmbench.results.report import Requirement
+from alarmbench.results.runs import ProtocolRun
 
 
 def _if_injected(check: Check) -> Check:
@@ -35,7 +37,7 @@ _CHECKS: dict[str, Check] = {
     "scoreless-figures": figures.flagged_fraction,
     "expose-score": figures.scores_exposed,
     "not-in-isolation": by_design(
-        "Each verdict weighs the floor, the flagged fraction and, with scores, AUC-ROC."
+        "Verdicts and bounds weigh the floor, the flagged fraction and, with scores, AUC-ROC."
     ),
     "prevalence": figures.prevalence,
     "verify-f1": figures.f1_verified,
@@ -108,14 +110,17 @@ def check_declarations(declarations: Mapping[str, str]) -> None:
             raise refusal("--declare", cause, f"Write ID=TEXT, with one of {', '.join(DECLARABLE)}")
 
 
-def conformance(
-    conduct: Conduct, declarations: Mapping[str, str], established: Mapping[str, str]
-) -> list[Requirement]:
+def conformance(conduct: Conduct, run: ProtocolRun | None, *, looks_ahead: bool) -> list[Requirement]:
     """The user's word, or what a benchmark run established, settles only what is left unknown."""
-    table = []
+    declarations, table = conduct.measured.settings.declarations, []
+    established, violated = (run.established, dict(run.violated)) if run else ({}, {})
+    if looks_ahead:
+        violated["replay"] = "A detector's decisions could not have been made live.", NOT_CAUSAL.remedy
     for row in ROWS:
         status, evidence, remedy = _CHECKS[row.id](conduct)
-        if status == "unknown" and (name := _SETTLED_BY.get(row.id)):
+        if row.id in violated:
+            status, (evidence, remedy) = "unmet", violated[row.id]
+        elif status == "unknown" and (name := _SETTLED_BY.get(row.id)):
             if name in established:
                 status, evidence, remedy = "met", established[name], None
             elif name in declarations:

@@ -3,7 +3,28 @@
 To add one, list its code in `results.findings`, and yield it from a function here that `registry` decorates.
 """
 
-from alarmbench.judging.findings import clock, columns, figures, inputs, labels, matching, runs, threshold
+from alarmbench.judging.findings import (
+    alerts,
+    clock,
+    columns,
+    figures,
+    inputs,
+    labels,
+    matching,
+    runs,
+    threshold,
+)
 from alarmbench.judging.findings.registry import findings_of
 
-__all__ = ["clock", "columns", "figures", "findings_of", "inputs", "labels", "matching", "runs", "threshold"]
+__all__ = [
+    "alerts",
+    "clock",
+    "columns",
+    "figures",
+    "findings_of",
+    "inputs",
+    "labels",
+    "matching",
+    "runs",
+    "threshold",
+]

@@ -29,7 +29,7 @@ def _on_ranking(signal: SignalFacts) -> Iterator[Finding]:
         )
         remedy = "Evaluate a period that holds both events and normal operation."
         yield signal.finding("one-class", message, remedy)
-    if turned := result.sign_reversed:
+    if assessment.is_inverted(result) and (turned := result.sign_reversed):
         message = (
             f"AUC-ROC is {auc_roc}: anomalous windows score lower than normal ones, "
             f"so F1 ({f1}) is not credited. "
@@ -43,13 +43,11 @@ def _on_ranking(signal: SignalFacts) -> Iterator[Finding]:
             )
         yield signal.finding("inverted-score", message, remedy)
     if assessment.is_near_chance(result):
-        message = (
-            f"AUC-ROC is {auc_roc}: the scores rank no better than chance, so F1 ({f1}) is not credited."
-        )
-        remedy = (
-            "No threshold will help. Check that this signal shows these events, then change the detector."
-        )
-        yield signal.finding("near-chance", message, remedy)
+        message = f"AUC-ROC is {auc_roc}: the scores rank near chance, so F1 ({f1}) is not credited."
+        remedy = "Check that this signal shows these events, then change the detector."
+        if is_outweighed := result.assessment in ("sound", "weak"):
+            remedy = "Judge it by its alerts, which catch events although they cover little of their time."
+        yield signal.finding("near-chance", message, remedy, "info" if is_outweighed else None)
     if assessment.has_high_floor(result):
         message = (
             f"{percent(result.prevalence)} of windows are anomalous, so flagging everything already gives F1 "
@@ -76,7 +74,8 @@ def _on_detections(signal: SignalFacts) -> Iterator[Finding]:
             f"onset: {listing(episodes.already_firing)}. They count, but show no reaction to the event."
         )
         remedy = "Check whether the alarm was stuck, an earlier event held it, or the recorded onset is late."
-        yield signal.finding("already-firing", message, remedy)
+        is_said = signal.detector.measured.alerts.signals[signal.name].always_on
+        yield signal.finding("already-firing", message, remedy, "info" if is_said else None)
     if episodes.coarse:
         unnamed = signal.measured.matcher.lacking(signal.detector.facts.measured.labels.truth.places)
         message = (

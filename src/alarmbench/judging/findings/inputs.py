@@ -80,7 +80,8 @@ def _on_rows(signal: SignalFacts) -> Iterator[Finding]:
 def _on_caveats(sources: Iterable[Source | None]) -> Iterator[Finding]:
     for source in filter(None, sources):
         for caveat in source.caveats:
-            yield finding("doubtful-input", None, f"{source.name}: {caveat.message}", caveat.remedy)
+            code = "not-causal" if caveat.kind == "not-causal" else "doubtful-input"
+            yield finding(code, None, f"{source.name}: {caveat.message}", caveat.remedy)
 
 
 label_check(lambda measured: _on_caveats([measured.labels.source]))

@@ -1,9 +1,13 @@
 """Findings on the ground truth. They hold for every detector."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime, time
 
+from alarmbench.judging.assessment import occupied_share
 from alarmbench.judging.cutoffs import FEW_BLOCKS
 from alarmbench.judging.findings.registry import finding, label_check
+from alarmbench.model.time import DAY, SECOND, iso, to_micros
+from alarmbench.model.truth import Event
 from alarmbench.model.words import listing, percent, plural
 from alarmbench.results.findings import Finding
 from alarmbench.results.measurement import Measurement
@@ -71,3 +75,55 @@ def _on_dominance(measured: Measurement) -> Iterator[Finding]:
             f"{percent(remaining / windows)}, not {percent(anomalous / windows)}{aside}. Nothing was dropped."
         )
         yield finding("dominant-event", signal, message, "If a ticket was left open, correct its end.")
+
+
+@label_check
+def _on_dates_without_times(measured: Measurement) -> Iterator[Finding]:
+    source, events = measured.labels.source, measured.labels.truth.events
+    window = min(signal.window_seconds for signal in measured.evaluated_set.signals.values())
+    if source is None or window * SECOND >= DAY:
+        return
+
+    def is_midnight(moment: datetime) -> bool:
+        return any(moment.astimezone(zone).time() == time() for zone in (measured.settings.zone, UTC))
+
+    starting = [event for event in events if is_midnight(event.start)]
+    whole = [
+        event for event in starting if is_midnight(event.end) and (source.clock.unzoned or len(starting) > 1)
+    ]
+    if dated := (starting if len(starting) > max(len(events) / 2, 2) else whole):
+        message = (
+            f"The times of {listing([event.id for event in dated], 3)} are midnights, "
+            "so they seem to be dates without a time of day. "
+            "Alerts during that day may then count as false."
+        )
+        yield finding("doubtful-labels", None, message, "Give each start and end its time of day.")
+
+
+@label_check
+def _on_scattered_symptoms(measured: Measurement) -> Iterator[Finding]:
+    """An earlier release stored rows that shared an id as one event, however far apart they lay."""
+
+    def is_scattered(event: Event) -> bool:
+        starts, ends = (sorted(edges) for edges in zip(*map(event.span_of, event.symptoms), strict=True))
+        return any(
+            to_micros(start) - to_micros(end) > DAY for start, end in zip(starts[1:], ends, strict=False)
+        )
+
+    if scattered := [
+        event.id for event in measured.counted_events if len(event.symptoms) > 1 and is_scattered(event)
+    ]:
+        message = f"The symptoms of {listing(scattered)} lie days apart, but count as one event."
+        yield finding("doubtful-labels", None, message, "Give each incident an id of its own.")
+
+
+@label_check
+def _on_empty_range(measured: Measurement) -> Iterator[Finding]:
+    if (share := occupied_share(measured)) and (occupied := measured.labels.occupied):
+        message = (
+            f"All alerts and events lie between {iso(occupied.start)} and {iso(occupied.end)}, "
+            f"which is {percent(share)} of the time from --from to --to. The rest dilutes the false alerts."
+        )
+        yield finding(
+            "empty-range", None, message, "Set --from and --to to the time that was really watched."
+        )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
+from itertools import islice
 
 from alarmbench.judging.cutoffs import NEARLY_ALL
 from alarmbench.judging.findings.registry import (
@@ -19,6 +20,7 @@ from alarmbench.model.words import assignments, listing, quoted
 from alarmbench.results.findings import Finding
 
 _SEPARATORS = re.compile(r" ?[,;|&+\n] ?| (?:and|/) ")
+_MOST_NAMES = 200
 _RESPELL = "Spell them as the output does. If the detector does not watch them, their events count as missed."
 
 
@@ -32,6 +34,10 @@ def _on_matching(detector: DetectorFacts) -> Iterator[Finding]:
     yield from _unknown_signals(places, sorted(detector.facts.all_signals))
     yield from _unknown_values(places, matchers)
     yield from _twins(places, matchers)
+    if detector.measured.output.is_alarms:
+        yield from _near_misses(
+            places, [other.output for other in detector.facts.measured.detectors.values()]
+        )
     yield from _lists(places, detector.measured.output)
     for matcher in matchers:
         if len(matcher.shapes) > 1 and truth.events:
@@ -127,6 +133,48 @@ def _twins(places: Sequence[Place], matchers: Sequence[Matcher]) -> Iterator[Fin
             f"Labels and output spell a name in two ways, which count as different: {'; '.join(twins[:3])}."
         )
         yield finding("unmatched-labels", None, message, "If they are one, spell them alike.")
+
+
+def _near_misses(places: Sequence[Place], outputs: Sequence[OutputHeader]) -> Iterator[Finding]:
+    """Look for labelled names that no alarm has, and that are nearly one that some alarm does have."""
+    labelled = {pair for place in places for pair in place.dimensions.items()}
+    named = {pair for output in outputs for series in output.series for pair in series.dimensions}
+    by_key: dict[str, list[str]] = {}
+    for key, value in sorted(named):
+        by_key.setdefault(key, []).append(value)
+    misses = [
+        f"{key} {quoted(value)} (alerts have {quoted(near)})"
+        for key, value in sorted(labelled - named)[:_MOST_NAMES]
+        for near in islice(
+            (
+                other
+                for other in by_key.get(key, [])[: 10 * _MOST_NAMES]
+                if _is_near(value, other, (key, other) in labelled)
+            ),
+            1,
+        )
+    ]
+    if misses:
+        message = f"No alert has the {listing(misses, 3, 'or')}, so those events count as missed."
+        yield finding("unmatched-labels", None, message, "If they are one, spell them alike.")
+
+
+def _is_near(name: str, other: str, is_other_labelled: bool) -> bool:
+    """Names that differ in their digits are siblings. `_twins` and `_lists` report two of the other cases."""
+    words, others = (re.findall(r"[^\W_]+", text.casefold()) for text in (name, other))
+    joined, other_joined = "".join(words), "".join(others)
+    if _digits(name) != _digits(other) or other in _SEPARATORS.split(name) or not (words and others):
+        return False
+    if joined == other_joined:
+        return is_other_labelled
+    shorter, longer = sorted((joined, other_joined), key=len)
+    has_affix = len(shorter) > 2 and (longer.startswith(shorter) or longer.endswith(shorter))
+    is_within = set(words) < set(others) or set(others) < set(words)
+    odd, other_odd = (
+        " ".join(sorted(set(first) - set(second))) for first, second in ((words, others), (others, words))
+    )
+    is_typo = len(odd) > 4 and bool(get_close_matches(odd[:200], [other_odd[:200]], cutoff=0.8))
+    return has_affix or is_within or is_typo
 
 
 def _digits(value: str) -> str:

@@ -11,6 +11,7 @@ from alarmbench.results.measurement import DetectorMeasurement, Measurement, Sig
 from alarmbench.results.signals import SignalResult
 
 _Subject = TypeVar("_Subject")
+_ON_WINDOWS = ("below-floor", "already-firing", "overhanging-alarms", "window-unstable", "finer-than-labels")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,9 @@ class SignalFacts:
     result: SignalResult
 
     def finding(self, code: str, message: str, remedy: str, level: Level | None = None) -> Finding:
-        return finding(code, self.name, message, remedy, level)
+        """For a list of alarms the account says better what windows show, so such findings only inform."""
+        is_secondary = code in _ON_WINDOWS and self.detector.measured.output.is_alarms
+        return finding(code, self.name, message, remedy, "info" if is_secondary else level)
 
 
 class Checks(list[Callable[[_Subject], Iterator[Finding]]]):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from alarmbench.judging.findings.registry import DetectorFacts, finding, run_check
+from alarmbench.model.source import NOT_CAUSAL
 from alarmbench.model.words import duration, listing
 from alarmbench.results.findings import Finding
 
@@ -21,12 +22,7 @@ def _on_cells(detector: DetectorFacts) -> Iterator[Finding]:
             remedy = "Events that show only on this signal count as missed."
             yield finding("cell-failed", cell.signal, f"It has no figures here: {cell.reason}.", remedy)
         if cell.causal is False:
-            message = (
-                "Its scores changed when later data did, "
-                "so it could not give them live and its figures are too good."
-            )
-            remedy = "Score each window from that window and earlier ones alone."
-            yield finding("not-causal", cell.signal, message, remedy)
+            yield finding("not-causal", cell.signal, NOT_CAUSAL.message, NOT_CAUSAL.remedy)
         for seconds, changes in detector.reruns.items():
             if changed := changes.get((detector.name, cell.signal)):
                 message = f"Run again at {duration(seconds)}, {listing(changed)}."

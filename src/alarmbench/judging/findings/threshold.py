@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 
 from alarmbench.judging import assessment
-from alarmbench.judging.cutoffs import DRIFT
+from alarmbench.judging.assessment import at_least
+from alarmbench.judging.cutoffs import DRIFT, STRICT_LEVEL
 from alarmbench.judging.findings.registry import SignalFacts, signal_check
 from alarmbench.model.output import Series
 from alarmbench.model.words import figure, level, listing, percent, plural
+from alarmbench.results.alerts import always_on_words
 from alarmbench.results.findings import Finding
 
 
@@ -16,12 +18,18 @@ def _on_operating_point(signal: SignalFacts) -> Iterator[Finding]:
     result = signal.result
     f1, floor = figure(result.f1.value), figure(result.flag_everything_f1)
     cause, remedy = _cause(signal)
+    if assessment.copies_labels(signal.measured, signal.detector.measured.output):
+        yield _on_copied_labels(signal)
     if assessment.flags_everything(result):
+        stuck = signal.detector.measured.alerts.signals[signal.name].always_on
         message = (
             f"It flags {percent(result.flagged_fraction)} of windows, so F1 ({f1}) cannot rise much above "
             f"the flag-everything floor ({floor}), and its detection rate means nothing."
         )
-        yield signal.finding("flags-everything", message, "Raise the threshold, or fix the rule's condition.")
+        message += f" The cause: {always_on_words(stuck)}." * bool(stuck)
+        advice = "Raise the threshold, or fix the rule's condition."
+        is_said = bool(stuck) and signal.detector.measured.output.is_alarms
+        yield signal.finding("flags-everything", message, advice, "info" if is_said else None)
     elif not result.flagged_fraction:
         message = f"It flags nothing, so precision is undefined.{cause}"
         yield signal.finding("flags-nothing", message, remedy, None if result.prevalence else "info")
@@ -39,21 +47,52 @@ def _on_operating_point(signal: SignalFacts) -> Iterator[Finding]:
         yield signal.finding("poor-threshold", message, remedy)
 
 
+def _on_copied_labels(signal: SignalFacts) -> Finding:
+    column = dict(signal.detector.measured.output.guessed_columns)["flag"]
+    best = assessment.hindsight(signal.result.threshold_sensitivity)
+    f1 = figure(signal.result.f1.value)
+    message = (
+        f"The column {column} was read as the detector's flag, yet it fits the labels with an F1 of {f1}"
+    )
+    message += f", while no threshold on the scores gives more than {figure(best.f1)}." if best else "."
+    remedy = (
+        f"If it is the data's own label, add --column label={column}. "
+        f"If it is the detector's, add --column flag={column}."
+    )
+    return signal.finding("flags-equal-labels", message, remedy)
+
+
 def _cause(signal: SignalFacts) -> tuple[str, str]:
     """Return why the operating point fails, where the data show it, and the remedy to match."""
     result, selection = signal.result, signal.measured.threshold_choice
-    false_rate = result.counts.fp / max(result.counts.fp + result.counts.tn, 1)
+    during, otherwise = signal.measured.false_flags
     if (
         selection.method == "baseline-percentile"
         and selection.percentile is not None
+        and selection.reference_windows
         and result.threshold is not None
     ):
-        promised = 1 - selection.percentile / 100
-        if false_rate > DRIFT * promised:
+        promised, scores = 1 - selection.percentile / 100, selection.reference_windows
+        # A short baseline sets a low threshold by chance, which is no drift.
+        is_beyond_chance = (
+            1 - at_least(math.floor(promised * scores) + 1, scores, otherwise or 0) < STRICT_LEVEL
+        )
+        if otherwise and otherwise > DRIFT * promised and is_beyond_chance:
             return (
-                f" Normal scores drift away from the baseline: {percent(false_rate)} of normal windows pass "
-                f"the threshold, not {percent(promised)}.",
+                f" Normal scores drift away from the baseline: {percent(otherwise)} of the windows between "
+                f"events pass the threshold, not {percent(promised)}.",
                 "Use a baseline that spans normal variation, or a score that follows the drift.",
+            )
+        if (
+            during
+            and during > DRIFT * max(promised, otherwise or 0)
+            and (result.precision.value or 0) < (result.recall.value or 0)
+        ):
+            return (
+                f" Its false alarms coincide with events, on series that the labels leave out: "
+                f"{percent(during)} of normal windows are flagged while an event is open, "
+                f"and {percent(otherwise)} otherwise.",
+                "If the events do show on those series, add them to the labels.",
             )
         if stuck := _short_names(signal.measured.stuck_series, signal.measured.matcher.series):
             return (

@@ -54,6 +54,7 @@ class Recording:
     stored_rows: Ints
     whole: Split
     tested_events: Ints  # those that label a test row
+    trained_events: Ints  # those that label a training row
 
     @property
     def cut(self) -> int:
@@ -83,7 +84,7 @@ class Table:
         self._signal, self._dimensions = signal, dimensions
         self._groups = [scan(folder, files) for files in stored.files]
         self._features = [features_of(group.collect_schema().names(), dimensions) for group in self._groups]
-        self.features = tuple(name for own in self._features for name in own)
+        self.features = tuple(name for names in self._features for name in names)
 
     def recordings(self, events: Events, cooldown: Cooldown) -> list[Recording]:
         keys = self._groups[0].select(*self._dimensions, pl.col(TIME).to_physical()).collect()
@@ -95,17 +96,19 @@ class Table:
         order = reach.series.argsort(kind="stable")
         entries = np.split(order, reach.series[order].searchsorted(np.arange(1, len(series))))
         recordings = []
-        for one, own in zip(series, entries, strict=True):
-            time, event = frames[one][TIME].to_numpy(), reach.event[own]
-            first, after = _overlapping(time, reach.start[own], reach.end[own])
+        for member, its_entries in zip(series, entries, strict=True):
+            time, event = frames[member][TIME].to_numpy(), reach.event[its_entries]
+            first, after = _overlapping(time, reach.start[its_entries], reach.end[its_entries])
             active = spans.painted(first, after, len(time))
             recovery = _overlapping(time, events.end[event], events.cooldown_end[event])
             cooling = spans.painted(*recovery, len(time)) & ~active
             whole = Split(
                 time, active | cooling & (cooldown == "anomalous"), cooling & (cooldown == "exclude")
             )
-            rows = frames[one]["_row"].to_numpy().astype(np.int64)
-            recordings.append(Recording(one, rows, whole, event[after > np.maximum(first, _cut(len(time)))]))
+            rows = frames[member]["_row"].to_numpy().astype(np.int64)
+            cut = _cut(len(time))
+            tested, trained = event[after > np.maximum(first, cut)], event[first < np.minimum(after, cut)]
+            recordings.append(Recording(member, rows, whole, tested, trained))
         return recordings
 
     def _series(self, place: tuple[object, ...]) -> Series:
@@ -116,27 +119,35 @@ class Table:
         """As many as fit in memory together."""
         batch: list[Recording] = []
         held = 0
-        for one in recordings:
-            size = len(one.whole) * len(self.features)
+        for recording in recordings:
+            size = len(recording.whole) * len(self.features)
             remedy = "Import fewer columns with --select"
-            limits.enforce(f"the series {one.series}", size, limits.CELLS, "values", remedy)
+            limits.enforce(f"the series {recording.series}", size, limits.CELLS, "values", remedy)
             if batch and held + size > _VALUES_A_BATCH:
                 yield batch
                 batch, held = [], 0
-            batch.append(one)
+            batch.append(recording)
             held += size
         yield batch
 
     def telemetry(self, batch: Sequence[Recording]) -> list[Telemetry]:
-        values = self._values(np.concatenate([one.stored_rows for one in batch]))
-        parts = np.split(values, np.cumsum([len(one.whole) for one in batch])[:-1])
-        return [self._telemetry(one, own) for one, own in zip(batch, parts, strict=True)]
+        values = self._values(np.concatenate([recording.stored_rows for recording in batch]))
+        parts = np.split(values, np.cumsum([len(recording.whole) for recording in batch])[:-1])
+        return [self._telemetry(recording, part) for recording, part in zip(batch, parts, strict=True)]
 
-    def _telemetry(self, one: Recording, values: Floats) -> Telemetry:
+    def _telemetry(self, recording: Recording, values: Floats) -> Telemetry:
         zeros = np.zeros(len(values), dtype=np.int64)
         starts = np.arange(len(values)) == 0
         return Telemetry(
-            (one.series,), self.features, zeros, one.whole.time, values, starts, one.fitted, zeros, one.cut
+            (recording.series,),
+            self.features,
+            zeros,
+            recording.whole.time,
+            values,
+            starts,
+            recording.fitted,
+            zeros,
+            recording.cut,
         )
 
     def _values(self, rows: Ints) -> Floats:

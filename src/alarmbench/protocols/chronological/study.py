@@ -13,7 +13,7 @@ from alarmbench.protocols.chronological.splits import TRAINING_SHARE
 from alarmbench.protocols.chronological.subgroups import Contest, contest_of
 from alarmbench.protocols.chronological.totals import corpus_of
 from alarmbench.protocols.chronological.traces import traces_of
-from alarmbench.protocols.plan import Benchmarked, Plan, cost_of
+from alarmbench.protocols.plan import Benchmarked, Plan, cost_of, split_episodes
 from alarmbench.protocols.runner import Progress, Running
 from alarmbench.results.bench import CellRecord
 from alarmbench.results.runs import ChronologicalRun, ProtocolRun, SubgroupRun
@@ -62,6 +62,7 @@ def _benchmarked(measured: Measured, plan: Plan) -> Benchmarked:
         methods=[_PARTITION, _THRESHOLDS, _rules_in_words(plan.preset), _DRAFT],
         established=_ESTABLISHED,
         signals=frozenset(measured.bundle.manifest.signals),
+        violated=split_episodes(_across_the_split(measured), "the split in time"),
         chronological=ChronologicalRun(
             preset=plan.preset,
             leading_score=rules.scorer,
@@ -81,6 +82,13 @@ def _benchmarked(measured: Measured, plan: Plan) -> Benchmarked:
         truth=draft.truth_of(measured.bundle.truth, measured.recordings),
         traces=traces_of(measured, contests, plan.seed),
     )
+
+
+def _across_the_split(measured: Measured) -> list[str]:
+    """An event that one series trains on and another is tested on counts too."""
+    tested = {number for recording in measured.recordings for number in recording.tested_events.tolist()}
+    trained = {number for recording in measured.recordings for number in recording.trained_events.tolist()}
+    return [measured.bundle.truth.events[number].id for number in sorted(tested & trained)]
 
 
 def _subgroup_run(measured: Measured, contest: Contest, plan: Plan) -> SubgroupRun:

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from alarmbench.model.arrays import Floats, Ints
 from alarmbench.protocols.chronological.calibration import STANDARD
@@ -13,6 +11,7 @@ from alarmbench.protocols.chronological.subgroups import Contest
 from alarmbench.protocols.plan import Plan
 from alarmbench.results.runs import CorpusTally
 from alarmbench.results.subgroups import SCORE_NAMES, Scorer
+from alarmbench.scoring.labels.outages import components
 
 
 def corpus_of(contests: Sequence[Contest], plan: Plan) -> CorpusTally:
@@ -48,5 +47,5 @@ def _blocks(recordings: Sequence[Recording]) -> Ints:
     series = np.repeat(np.arange(len(recordings)), [len(recording.tested_events) for recording in recordings])
     events = len(recordings) + np.concatenate([recording.tested_events for recording in recordings])
     size = int(events.max(initial=len(recordings))) + 1
-    _, block = connected_components(coo_array((np.ones(len(series)), (series, events)), (size, size)))
+    block = components(np.column_stack([series, events]), size)
     return np.unique(block[: len(recordings)], return_inverse=True)[1]

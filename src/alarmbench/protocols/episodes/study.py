@@ -10,10 +10,11 @@ from alarmbench.datasets.bundle import Bundle
 from alarmbench.model.dataset import size_of
 from alarmbench.model.errors import InputError, refusal
 from alarmbench.model.time import SECOND
+from alarmbench.model.truth import GroundTruth, Place
 from alarmbench.model.words import duration, listing, percent
 from alarmbench.protocols.episodes.assembly import Run, jobs_of, run_of
 from alarmbench.protocols.episodes.stage import FITTED_SHARE, Stage, stage_of
-from alarmbench.protocols.plan import Benchmarked, Plan
+from alarmbench.protocols.plan import Benchmarked, Plan, split_episodes
 from alarmbench.protocols.runner import Progress, Running, run_all
 from alarmbench.results.runs import OtherWindow, ProtocolRun
 
@@ -157,6 +158,27 @@ def _benchmarked(runs: list[Run], refused: Mapping[float, str], plan: Plan) -> B
         methods=[_THRESHOLDS, *_sharing(primary.stage), _PARTITION],
         established=established,
         signals=frozenset(bundle.manifest.signals),
+        violated=split_episodes(_in_baseline(bundle.truth), "the edge of the baseline, which is fitted on"),
         other_windows=others,
     )
     return Benchmarked(primary.measured(), record, primary.outputs, primary.absent)
+
+
+def _in_baseline(truth: GroundTruth) -> list[str]:
+    """Return the events that overlap a baseline period of their own place."""
+
+    def meet(period: Place, symptom: Place) -> bool:
+        values = symptom.dimensions
+        is_there = all(values.get(key, value) == value for key, value in period.dimensions.items())
+        return is_there and (None in (period.signal, symptom.signal) or period.signal == symptom.signal)
+
+    return [
+        event.id
+        for event in truth.events
+        if any(
+            period.start < event.end
+            and event.start < period.end
+            and any(meet(period, symptom) for symptom in event.symptoms or [Place()])
+            for period in truth.baseline
+        )
+    ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from alarmbench.model.output import DEFAULT_SIGNAL
 from alarmbench.model.words import UNDEFINED, assignments, duration, figure, listing
 from alarmbench.report.tables import cells
 from alarmbench.report.tables.comparison import paired_tests
@@ -14,31 +15,30 @@ from alarmbench.results.signals import Dispersion
 def roles(report: ScoreReport) -> dict[str, str]:
     """Of the detectors that are no candidates."""
     detectors = report.bench.detectors if report.bench else {}
-    return {name: one.role for name, one in detectors.items() if one.role != "candidate"}
+    return {name: record.role for name, record in detectors.items() if record.role != "candidate"}
 
 
 def _over_folds(spread: Dispersion) -> str:
     return UNDEFINED if spread.std is None else f"{figure(spread.mean)} ± {spread.std:.2f}"
 
 
-def standings(report: ScoreReport, bench: Bench, *, is_narrow: bool = False) -> Grid:
+def standings(report: ScoreReport, bench: Bench) -> Grid:
     rows: Rows = []
     marks = roles(report)
     cost = {(cell.detector, cell.signal): cell for cell in reversed(bench.cells)}
     for signal in report.evaluated_set.signals:
         ranked = (
-            {one.detector: one for one in report.ranking[signal].standings}
+            {standing.detector: standing for standing in report.ranking[signal].standings}
             if report.ranking and signal in report.ranking
             else {}
         )
-        names = ranked or [name for name, one in report.detectors.items() if signal in one.signals]
-        for place, name in enumerate(names):
+        for place, name in enumerate(_in_order(report, signal)):
             result, cell = report.detectors[name].signals[signal], cost[name, signal]
             mark = marks.get(name) or ("not causal" if cell.causal is False else "")
             figures: list[str | Cell] = [
                 cells.estimate(result.auc_roc),
                 _over_folds(result.dispersion["auc_roc"]),
-                Cell(cells.starred_f1(result), "" if is_narrow else cells.interval(result.f1)),
+                Cell(cells.starred_f1(result), cells.interval(result.f1)),
                 _over_folds(result.dispersion["f1"]),
             ]
             ahead = f"{len(ranked[name].beats)}" if ranked else ""
@@ -64,6 +64,38 @@ def standings(report: ScoreReport, bench: Bench, *, is_narrow: bool = False) -> 
     )
 
 
+def brief_standings(report: ScoreReport) -> Grid:
+    """The references are left to the written report, as the floor and luck stand for them."""
+    assert report.bench is not None
+    rows: Rows = []
+    marks = roles(report) | {
+        cell.detector: "not causal" for cell in report.bench.cells if cell.causal is False
+    }
+    for signal in report.evaluated_set.signals:
+        for name in _in_order(report, signal):
+            result, account = report.detectors[name].signals[signal], report.detectors[name].alerts
+            if marks.get(name) != "reference" and account:
+                rule = account.rules[signal]
+                counts = (f"{len(rule.caught):,}", f"{rule.luck:,.0f}", f"{rule.false_alerts:,}")
+                where = signal if signal != DEFAULT_SIGNAL and all(row[0] != signal for row in rows) else ""
+                figures = (
+                    cells.estimate(result.auc_roc),
+                    cells.starred_f1(result),
+                    figure(result.flag_everything_f1),
+                )
+                rows.append([where, Cell(name, marks.get(name, "")), *figures, *counts])
+    note = "Floor: the F1 of flagging everything. Luck: the catches of the same alerts at random times."
+    note += " * Not credited." * any("*" in str(row[3]) for row in rows)
+    header = ["Signal", "Detector", "AUC-ROC", "F1", "Floor", "Caught", "Luck", "False alerts"]
+    return Grid("", note, header, rows).without_empty_columns()
+
+
+def _in_order(report: ScoreReport, signal: str) -> list[str]:
+    if report.ranking and signal in report.ranking:
+        return [standing.detector for standing in report.ranking[signal].standings]
+    return [name for name, detector in report.detectors.items() if signal in detector.signals]
+
+
 def failure_modes(bench: Bench) -> Grid:
     rows: Rows = [[mode] for mode in bench.failure_modes]
     return Grid("Failure modes of the draft's Appendix A", "", ["Seen here"], rows)
@@ -86,11 +118,11 @@ def remarks(bench: Bench) -> Grid:
 def rerun_lines(bench: Bench) -> list[str]:
     words = {True: "the conclusions hold", False: "conclusions change", None: "nothing could be compared"}
     return [
-        f"Run again at {duration(one.window_seconds)}, "
-        f"{words[one.conclusions_hold]}{': ' * bool(one.changes)}{listing(one.changes, 2)}."
-        if one.auc_roc
-        else one.protocol
-        for one in bench.reruns
+        f"Run again at {duration(rerun.window_seconds)}, "
+        f"{words[rerun.conclusions_hold]}{': ' * bool(rerun.changes)}{listing(rerun.changes, 2)}."
+        if rerun.auc_roc
+        else rerun.protocol
+        for rerun in bench.reruns
     ]
 
 
@@ -105,18 +137,18 @@ def _reruns(report: ScoreReport, bench: Bench) -> Grid:
             signal,
             _pair(result.auc_roc.value, result.f1.value),
             *(
-                _pair(*(own.get(name, {}).get(signal) for own in (one.auc_roc, one.f1)))
-                for one in bench.reruns
+                _pair(*(values.get(name, {}).get(signal) for values in (rerun.auc_roc, rerun.f1)))
+                for rerun in bench.reruns
             ),
         ]
         for name, signal, result in cells.pairs(report)
         if bench.reruns and bench.detectors[name].role != "reference"
     ]
-    note = " ".join(dict.fromkeys([*rerun_lines(bench), *(one.protocol for one in bench.reruns)]))
+    note = " ".join(dict.fromkeys([*rerun_lines(bench), *(rerun.protocol for rerun in bench.reruns)]))
     return Grid(
         "AUC-ROC at other windows",
         note,
-        [*cells.WHO, "Primary", *(duration(one.window_seconds) for one in bench.reruns)],
+        [*cells.WHO, "Primary", *(duration(rerun.window_seconds) for rerun in bench.reruns)],
         rows,
     )
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 
 from alarmbench.model.words import UNDEFINED, amount, figure, listing
-from alarmbench.report.digest import changes
 from alarmbench.report.tables.cells import NAMES
 from alarmbench.report.tables.grid import Cell, Grid, Rows
 from alarmbench.results.base import Estimate
@@ -24,11 +23,15 @@ def _signed(value: float) -> str:
     )
 
 
-def _change(one: Estimate, mark: str) -> Cell:
-    if one.value is None:
+def _change(change: Estimate, mark: str) -> Cell:
+    if change.value is None:
         return Cell(UNDEFINED)
-    interval = "" if one.low is None or one.high is None else f"{_signed(one.low)} to {_signed(one.high)}"
-    return Cell(_signed(one.value) + mark, interval)
+    interval = (
+        ""
+        if change.low is None or change.high is None
+        else f"{_signed(change.low)} to {_signed(change.high)}"
+    )
+    return Cell(_signed(change.value) + mark, interval)
 
 
 def differences(comparison: Comparison) -> Grid:
@@ -43,19 +46,34 @@ def differences(comparison: Comparison) -> Grid:
         ]
         for signal, change in comparison.signals.items()
     ]
-    tested = (
-        listing(list(dict.fromkeys(FIGURES[test.figure].label for test in comparison.tests))) or "no figure"
-    )
-    note = (
-        f"{changes(comparison)} Ranges are paired 95% intervals. The verdict tests {tested}, "
-        "corrected for the number of tests."
-    )
+    note = "Ranges are paired 95% intervals, not corrected for the number of tests."
     return Grid(
         f"Change from {comparison.before} to {comparison.after}",
         note,
         ["Signal", *NAMES, "False alarms a day"],
         rows,
-    )
+    ).without_empty_columns()
+
+
+def _p_value(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{value:.3f}".replace("0.000", "<0.001")
+
+
+def verdict_tests(comparison: Comparison) -> Grid:
+    rows: Rows = [
+        [
+            FIGURES[test.figure].label
+            if test.figure in FIGURES
+            else test.figure.replace("_", " ").capitalize(),
+            test.signal or "all",
+            _signed(test.difference) + " real" * test.is_real,
+            f"{test.blocks or 0:,}",
+            _p_value(test.p_value),
+        ]
+        for test in comparison.tests
+    ]
+    note = "Each p is corrected for the number of tests. With k blocks that differ it is at least 2^(1-k)."
+    return Grid("The verdict's tests", note, ["Figure", "Signal", "Change", "Blocks that differ", "p"], rows)
 
 
 def standings(ranking: dict[str, SignalRanking]) -> Grid:
@@ -63,12 +81,15 @@ def standings(ranking: dict[str, SignalRanking]) -> Grid:
         [
             signal if place == 1 else "",
             str(place),
-            one.detector,
-            Cell(figure(one.value), FIGURES[own.figure].label),
-            listing(one.beats) or "none",
+            standing.detector,
+            Cell(
+                figure(standing.value),
+                FIGURES[ranked.figure].label + ", sign reversed" * standing.is_sign_corrected,
+            ),
+            listing(standing.beats) or "none",
         ]
-        for signal, own in ranking.items()
-        for place, one in enumerate(own.standings, 1)
+        for signal, ranked in ranking.items()
+        for place, standing in enumerate(ranked.standings, 1)
     ]
     note = (
         "A gap is real when a paired test shows it, corrected for all pairs and signals. "
@@ -79,36 +100,38 @@ def standings(ranking: dict[str, SignalRanking]) -> Grid:
 
 def paired_tests(ranking: dict[str, SignalRanking], yardsticks: Collection[str] = ()) -> Grid:
     rows: Rows = []
-    for signal, own in ranking.items():
-        gaps = [gap for gap in own.gaps if gap.ahead not in yardsticks and gap.behind not in yardsticks]
+    for signal, ranked in ranking.items():
+        gaps = [gap for gap in ranked.gaps if gap.ahead not in yardsticks and gap.behind not in yardsticks]
         shown = gaps if len(gaps) <= _MOST_PAIRS else [gap for gap in gaps if gap.ahead == gaps[0].ahead]
         rows += [
             [
-                "" if number else Cell(signal, FIGURES[own.figure].label),
+                "" if number else Cell(signal, FIGURES[ranked.figure].label),
                 gap.ahead,
                 gap.behind,
                 _change(gap.difference, " real" * gap.is_real),
-                UNDEFINED if gap.p_value is None else f"{gap.p_value:.3f}".replace("0.000", "<0.001"),
+                _p_value(gap.p_value),
             ]
             for number, gap in enumerate(shown)
         ]
     note = (
-        "A paired jackknife over blocks of events, with 95% intervals. Only p is corrected, by Holm's method "
+        "Paired tests over blocks of events, with 95% intervals. Only p is corrected, "
         "over all pairs and signals. Among many detectors these are the leader's pairs; report.json has all."
     )
     return Grid("Paired tests", note, ["Signal", "Ahead", "Behind", "Gap", "p"], rows)
 
 
-def outcomes(report: ScoreReport) -> Iterator[Grid]:
-    """Those that the report has."""
-    if report.gates:
-        rows: Rows = [
-            [gate.rule, gate.detector, "passed" if gate.passed else "FAILED", gate.message]
-            for gate in report.gates
-        ]
-        yield Grid("Required", "", ["Rule", "Detector", "Result", "Why"], rows)
+def gates(report: ScoreReport) -> Grid:
+    rows: Rows = [
+        [gate.rule, gate.detector, "passed" if gate.passed else "FAILED", gate.message]
+        for gate in report.gates
+    ]
+    return Grid("Required", "", ["Rule", "Detector", "Result", "Why"], rows)
+
+
+def statistics(report: ScoreReport) -> Iterator[Grid]:
     if report.comparison:
         yield differences(report.comparison)
+        yield verdict_tests(report.comparison)
     if report.ranking and not report.bench:  # whose standings show it
         yield standings(report.ranking)
         yield paired_tests(report.ranking)

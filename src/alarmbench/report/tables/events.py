@@ -73,22 +73,6 @@ def fault_maps(report: ScoreReport, most_signals: int = 12) -> Iterator[Grid]:
             yield Grid(name, note, ["Fault", *signals], rows)
 
 
-def missed(report: ScoreReport) -> Grid:
-    rows: Rows = []
-    for name, detector in report.detectors.items():
-        without_data = set(detector.events.no_data)
-        for key in detector.events.missed:
-            event, cause = report.dataset.events[key], "no data" if key in without_data else "not flagged"
-            facts = (event.fault or "", event.target or "", event.start, event.end)
-            rows.append([name, Cell(key, event.title or ""), *facts, cause])
-    return Grid(
-        "Missed events",
-        "" if rows else "No event was missed.",
-        ["Detector", "Event", "Fault", "Target", "Start", "End", "Why"],
-        rows,
-    )
-
-
 def false_alarms(report: ScoreReport) -> Grid:
     rows: Rows = [
         [

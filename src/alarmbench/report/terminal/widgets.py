@@ -10,23 +10,25 @@ from rich.text import Text
 from alarmbench.model.words import clip, printable
 from alarmbench.report.tables.grid import Cell, Rows
 
+UNWRAPPED = 10_000  # the width of output that is not for a terminal
+
 
 def text(words: str, style: str = "") -> Text:
-    return Text(printable(clip(words, 1000)), style)
+    return Text(printable(clip(words, 2000)), style)
 
 
 def table(header: list[str], rows: Rows, uncut: int = 0) -> Table:
     """The first `uncut` columns hold names that the user may need to copy."""
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
     for number, name in enumerate(header):
         grid.add_column(text(name), overflow="fold", no_wrap=number < uncut)
     for row in rows:
-        own = (Cell(cell) if isinstance(cell, str) else cell for cell in row)
+        cells = (Cell(cell) if isinstance(cell, str) else cell for cell in row)
         grid.add_row(
             *(
                 text(cell.text if number < uncut else clip(cell.text, 40))
                 + text(cell.detail and f" ({cell.detail})", "dim")
-                for number, cell in enumerate(own)
+                for number, cell in enumerate(cells)
             )
         )
     return grid
@@ -34,5 +36,5 @@ def table(header: list[str], rows: Rows, uncut: int = 0) -> Table:
 
 def as_text(summary: RenderableType) -> str:
     buffer = StringIO()
-    Console(file=buffer, width=120, force_jupyter=False, color_system=None).print(summary)
-    return buffer.getvalue()
+    Console(file=buffer, width=UNWRAPPED, force_jupyter=False, color_system=None).print(summary)
+    return "".join(f"{line.rstrip()}\n" for line in buffer.getvalue().splitlines())

@@ -1,12 +1,15 @@
-"""Flawed rows, and series that spoil a baseline."""
+"""Flawed rows, and what may explain a poor threshold."""
 
 import numpy as np
 
+from alarmbench.metrics.counts import share
 from alarmbench.model.arrays import Ints
 from alarmbench.model.output import DetectorOutput, Series
-from alarmbench.results.measurement import RowCount, RowFlaws
+from alarmbench.results.measurement import FalseFlags, RowCount, RowFlaws
+from alarmbench.scoring import spans
 from alarmbench.scoring.figures.signal import ScoredSignal
 from alarmbench.scoring.preparation import PreparedSignal
+from alarmbench.scoring.windows.track import NEVER
 
 _LINES_SHOWN = 5
 
@@ -42,3 +45,31 @@ def stuck_series(scored: ScoredSignal) -> list[Series]:
     lowest = np.fmin.reduceat(scores, line.bounds[:-1])
     stuck = np.flatnonzero((lowest >= threshold) & (np.nanmin(lowest) < threshold))
     return [line.series[number] for number in stuck.tolist()]
+
+
+def false_flags(scored: ScoredSignal) -> FalseFlags:
+    labeled, line = scored.labeled, scored.labeled.timeline
+    if scored.decision.choice.method != "baseline-percentile":
+        return FalseFlags(None, None)
+    has_baseline = np.repeat(np.logical_or.reduceat(labeled.baseline, line.bounds[:-1]), np.diff(line.bounds))
+    start, end = spans.merged(labeled.reach.start, labeled.reach.end)
+    is_open = np.append(start, NEVER)[end.searchsorted(line.time, side="right")] < line.time + line.window
+    return FalseFlags(
+        *(
+            share(int((rows & scored.decision.flags).sum()), int(rows.sum()))
+            for rows in (labeled.normal & has_baseline & when for when in (is_open, ~is_open))
+        )
+    )
+
+
+def is_without_data(output: DetectorOutput, prepared: PreparedSignal) -> bool:
+    """Tell whether the output has rows on the signal, but no decision in the evaluated time."""
+    labeled, undecided = prepared.sample.labeled, prepared.blemishes.undecided
+    if output.is_alarms or not len(undecided):
+        return False
+    is_on_signal = np.array([series.signal == labeled.timeline.signal for series in output.series])
+    is_decided = is_on_signal[output.series_of_row]
+    is_decided[undecided] = False
+    return not (
+        is_decided & (output.time >= labeled.watched[0][0]) & (output.time < labeled.watched[1][-1])
+    ).any()

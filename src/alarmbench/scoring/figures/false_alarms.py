@@ -1,8 +1,10 @@
 """False alarms: runs of consecutive false-positive windows on a series."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from alarmbench.model.arrays import Bools, Floats
+from alarmbench.model.arrays import Bools, Floats, Ints
 from alarmbench.model.jackknife import LeftOut
 from alarmbench.model.time import DAY, iso
 from alarmbench.results.base import Estimate
@@ -10,22 +12,32 @@ from alarmbench.results.signals import FalseAlarm, FalseAlarms
 from alarmbench.scoring import spans
 from alarmbench.scoring.figures.intervals import rate, rates_left_out
 from alarmbench.scoring.figures.sample import Sample
+from alarmbench.scoring.labels.evaluated import Labeled
 
 _LISTED = 10
 
 
+class FalseRuns(NamedTuple):
+    first: Ints  # rows
+    after: Ints
+    overhangs: Bools  # it begins or ends an alarm that also flags an event
+
+
+def false_runs(labeled: Labeled, flags: Bools) -> FalseRuns:
+    first, after = spans.runs(flags & labeled.normal, labeled.timeline.follows)
+    raised, cleared = spans.runs(flags, labeled.timeline.follows)
+    is_true = spans.count_within(np.flatnonzero(flags & labeled.anomalous), raised, cleared) > 0
+    return FalseRuns(first, after, is_true[raised.searchsorted(first, side="right") - 1])
+
+
 def false_alarms(
-    sample: Sample, scores: Floats | None, flags: Bools
+    sample: Sample, scores: Floats | None, runs: FalseRuns
 ) -> tuple[Estimate, LeftOut, FalseAlarms]:
-    """The rate per day watched, that rate without each block, and the longest runs."""
-    labeled, line = sample.labeled, sample.labeled.timeline
-    first, after = spans.runs(flags & labeled.normal, line.follows)
-    days = spans.covered(*labeled.watched) / DAY
+    """Return the rate per day watched, that rate without each block, and the longest runs."""
+    line, (first, after, overhangs) = sample.labeled.timeline, runs
+    days = spans.covered(*sample.labeled.watched) / DAY
     windows = (sample.anomalous + sample.normal)[sample.filled]
     counts = np.bincount(sample.group_of_row[first], minlength=len(sample.normal))[sample.filled]
-    raised, cleared = spans.runs(flags, line.follows)
-    is_true = spans.count_within(np.flatnonzero(flags & labeled.anomalous), raised, cleared) > 0
-    overhangs = is_true[raised.searchsorted(first, side="right") - 1]
 
     def described(start: int, end: int) -> FalseAlarm:
         highest = np.nan if scores is None else np.fmax.reduce(scores[start:end])

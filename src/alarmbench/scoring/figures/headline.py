@@ -7,12 +7,16 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from alarmbench.metrics.areas import Ranking, Tally
 from alarmbench.metrics.counts import Confusion, flag_everything_f1
+from alarmbench.model.arrays import Floats, Ints
 from alarmbench.model.jackknife import LeftOut
 from alarmbench.results.base import Counts, Estimate
 from alarmbench.results.figures import ESTIMATES
 from alarmbench.results.signals import AtPrevalence, Dispersion, Fold, Headline
+from alarmbench.scoring import spans
 from alarmbench.scoring.figures.intervals import proportion
 from alarmbench.scoring.figures.sample import ByBlock, sorted_together
 
@@ -27,6 +31,7 @@ class Evidence:
     counts: list[Confusion]
     scores: ByBlock | None
     event_blocks: int
+    unit_of_group: Ints
 
     @cached_property
     def total(self) -> Confusion:
@@ -67,12 +72,31 @@ class Evidence:
         rests = list(map(_figures, self._rankings[1], self._rests))
         return {key: [rest[key] for rest in rests] for key in ESTIMATES}
 
+    @property
+    def wins(self) -> Floats:
+        """For each unit, the share of normal windows that each of its anomalous ones outranks, summed."""
+        if self.scores is None:
+            return np.zeros(0)
+        normal = self.scores.whole[1]
+        sums = [
+            (normal.searchsorted(scores) + normal.searchsorted(scores, side="right")).sum()
+            for scores in self.scores.positives
+        ]
+        return np.bincount(self.unit_of_group, sums) / max(2.0 * len(normal), 1.0)
+
+    @cached_property
+    def _units(self) -> dict[tuple[int, ...], Confusion]:
+        """The groups and the counts of each unit of evidence that has windows."""
+        members = (tuple(groups.tolist()) for groups in spans.members(self.unit_of_group, len(self.counts)))
+        units = {groups: sum((self.counts[group] for group in groups), Confusion()) for groups in members}
+        return {groups: counts for groups, counts in units.items() if counts.windows}
+
     @cached_property
     def _rests(self) -> list[Confusion]:
-        return [self.total - block for block in self.counts if block.windows]
+        return [self.total - counts for counts in self._units.values()]
 
     def _estimate(self, key: str, value: float | None, left_out: LeftOut) -> Estimate:
-        support = sum(block.flagged > 0 for block in self.counts) if key == "precision" else None
+        support = sum(block.flagged > 0 for block in self._units.values()) if key == "precision" else None
         return proportion(value, left_out, self.event_blocks, support)
 
     @cached_property
@@ -81,8 +105,7 @@ class Evidence:
         if self.scores is None:
             return _UNRANKED, [_UNRANKED] * len(self._rests)
         tally = Tally.of(*self.scores.whole)
-        blocks = zip(self.scores.positives, self.scores.negatives, strict=True)
-        filled = [block for block in blocks if any(map(len, block))]
+        filled = map(self.scores.of, self._units)
         with ThreadPoolExecutor(_THREADS) as threads:
             each = threads.map if len(tally.levels) > _WORTH_THREADS else map
             return tally.ranking(), list(each(lambda block: tally.without(*block).ranking(), filled))
@@ -100,7 +123,7 @@ def pooled(signals: Sequence[Evidence], event_blocks: int) -> Evidence:
         [sorted_together(block) for block in zip(*(signal.positives for signal in scored), strict=True)],
         [sorted_together(block) for block in zip(*(signal.negatives for signal in scored), strict=True)],
     )
-    return Evidence(counts, scores if scored else None, event_blocks)
+    return Evidence(counts, scores if scored else None, event_blocks, signals[0].unit_of_group)
 
 
 def dispersion(folds: Sequence[Fold]) -> dict[str, Dispersion]:

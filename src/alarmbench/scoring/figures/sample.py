@@ -32,6 +32,8 @@ class ByBlock:
         return self.of(range(len(self.positives)))
 
     def of(self, groups: Sequence[int]) -> tuple[Floats, Floats]:
+        if len(groups) == 1:
+            return self.positives[groups[0]], self.negatives[groups[0]]
         positives, negatives = (
             [parts[group] for group in groups] for parts in (self.positives, self.negatives)
         )
@@ -41,7 +43,7 @@ class ByBlock:
 class Sample:
     def __init__(self, labeled: Labeled, blocks: Blocks) -> None:
         self.labeled, self.blocks = labeled, blocks
-        self.group_of_row = blocks.group_of_rows(labeled.timeline)
+        self.group_of_row = blocks.group_of_rows(labeled)
         self._groups = len(blocks.fold_of_group)
         # The cells are each group's anomalous rows, each group's normal rows, and the rest.
         self._cell = self.group_of_row + labeled.normal * np.uint16(self._groups)
@@ -82,8 +84,9 @@ class Sample:
 
 
 def count_event_blocks(samples: Sequence[Sample]) -> int:
-    """The groups of blocks that hold an event on any of some signals."""
+    """Count the units of evidence that hold an event on any of some signals."""
     events = np.concatenate([sample.labeled.events_with_windows for sample in samples])
-    groups = np.count_nonzero(np.sum([sample.anomalous for sample in samples], axis=0))
+    has_anomalies = np.any([sample.anomalous for sample in samples], axis=0)
+    groups = len(np.unique(samples[0].blocks.unit_of_group[has_anomalies]))
     # A window that straddles a cut must not count one event twice.
     return min(int(groups), len(np.unique(samples[0].blocks.block_of_event[events])))

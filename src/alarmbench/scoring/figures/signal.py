@@ -11,10 +11,11 @@ from alarmbench.model.errors import InputError
 from alarmbench.model.jackknife import LeftOut
 from alarmbench.model.settings import DEFAULT_THRESHOLD, NEIGHBOUR_FACTORS, Settings, ThresholdRule
 from alarmbench.model.time import SECOND
+from alarmbench.results.measurement import OtherSign
 from alarmbench.results.signals import Rebinned, SignalFigures, ThresholdChoice, Variant, Volumes
 from alarmbench.scoring.figures import thresholds
 from alarmbench.scoring.figures.detections import DetectionCounter, Hits, find_hits
-from alarmbench.scoring.figures.false_alarms import false_alarms
+from alarmbench.scoring.figures.false_alarms import FalseRuns, false_alarms, false_runs
 from alarmbench.scoring.figures.headline import Evidence, dispersion
 from alarmbench.scoring.figures.sample import Sample
 from alarmbench.scoring.figures.thresholds import Decision
@@ -28,13 +29,18 @@ class ScoredSignal:
     """A signal's figures, with the rows behind them. The rows never leave `scoring`."""
 
     figures: SignalFigures
-    reversed: tuple[Variant, ThresholdChoice] | None
-    labeled: Labeled
+    reversed: OtherSign | None
+    sample: Sample
     track: Track
     decision: Decision
     evidence: Evidence
     hits: Hits
     left_out: dict[str, LeftOut]
+    false_runs: FalseRuns
+
+    @property
+    def labeled(self) -> Labeled:
+        return self.sample.labeled
 
 
 def score_signal(track: Track, sample: Sample, counter: DetectionCounter, settings: Settings) -> ScoredSignal:
@@ -42,7 +48,8 @@ def score_signal(track: Track, sample: Sample, counter: DetectionCounter, settin
     decision, evidence, headline = _measure(track, sample, rule)
     folds = [evidence.fold(sample.blocks.fold_names[fold], groups) for fold, groups in sample.folds.items()]
     hits = find_hits(labeled, track, decision, counter.events)
-    per_day, per_day_left_out, alarms = false_alarms(sample, track.score, decision.flags)
+    runs = false_runs(labeled, decision.flags)
+    per_day, per_day_left_out, alarms = false_alarms(sample, track.score, runs)
     figures = SignalFigures(
         **dict(headline),
         has_scores=track.score is not None,
@@ -67,7 +74,7 @@ def score_signal(track: Track, sample: Sample, counter: DetectionCounter, settin
     area = headline.auc_roc.value
     other_sign = _reversed(track, sample, rule) if area is not None and area < 0.5 else None
     left_out = evidence.left_out | {"false_alarms_per_day": per_day_left_out}
-    return ScoredSignal(figures, other_sign, labeled, track, decision, evidence, hits, left_out)
+    return ScoredSignal(figures, other_sign, sample, track, decision, evidence, hits, left_out, runs)
 
 
 def _measure(track: Track, sample: Sample, rule: ThresholdRule) -> tuple[Decision, Evidence, Variant]:
@@ -76,7 +83,9 @@ def _measure(track: Track, sample: Sample, rule: ThresholdRule) -> tuple[Decisio
         decision = thresholds.apply_rule(rule, track.score, arranged, sample)
     else:
         decision = Decision(np.asarray(track.flag), None, ThresholdChoice(method="flags", saw_labels=False))
-    evidence = Evidence(sample.counted(decision.flags), arranged, sample.event_blocks)
+    evidence = Evidence(
+        sample.counted(decision.flags), arranged, sample.event_blocks, sample.blocks.unit_of_group
+    )
     figures = Variant(
         **dict(evidence.headline()),
         window_seconds=track.timeline.window / SECOND,
@@ -106,14 +115,16 @@ def _neighbours(
             yield Rebinned(**dict(figures))
 
 
-def _reversed(track: Track, sample: Sample, rule: ThresholdRule) -> tuple[Variant, ThresholdChoice]:
+def _reversed(track: Track, sample: Sample, rule: ThresholdRule) -> OtherSign:
     """A fixed threshold and the detector's flags belong to the old sign, so the default rule stands in."""
     flipped = replace(track, score=-np.asarray(track.score), flag=None)
     try:
-        decision, _, figures = _measure(flipped, sample, DEFAULT_THRESHOLD if rule.kind == "fixed" else rule)
+        decision, evidence, figures = _measure(
+            flipped, sample, DEFAULT_THRESHOLD if rule.kind == "fixed" else rule
+        )
     except InputError:  # no normal score is finite, as in a list of alarms
-        decision, _, figures = _measure(flipped, sample, ThresholdRule("fixed", 0))
-    return figures, decision.choice
+        decision, evidence, figures = _measure(flipped, sample, ThresholdRule("fixed", 0))
+    return OtherSign(figures, decision.choice, evidence.left_out, evidence.wins)
 
 
 def _volumes(track: Track, labeled: Labeled, max_buffer: int | None) -> Volumes | None:

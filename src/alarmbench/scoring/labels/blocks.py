@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from alarmbench.model.arrays import Ints
+from alarmbench.model.arrays import Bools, Ints
 from alarmbench.model.output import Series
 from alarmbench.model.words import listing
 from alarmbench.scoring import spans
 from alarmbench.scoring.labels.evaluated import Labeled
 from alarmbench.scoring.labels.events import Events
-from alarmbench.scoring.windows.timeline import Timeline
+from alarmbench.scoring.labels.outages import components, ends_before_others, neighbours
 
 _MOST_GROUPS = 100
 _MOST_FOLDS = 100
@@ -29,10 +29,14 @@ class Blocks:
     fold_of_group: Ints
     fold_names: list[str]
     folds_by: Literal["repetition", "blocks"]
-    block_of_event: Ints  # an event with no windows has a number of its own
+    block_of_event: Ints  # the events of one outage share it; one with no windows has a number of its own
+    unit_of_group: Ints  # the groups of one outage are one unit of evidence
+    group_of_event: Ints  # -1 for an event with no windows
+    is_dominant: Bools  # for each event
 
-    def group_of_rows(self, timeline: Timeline) -> Ints:
-        """A window belongs where its middle lies."""
+    def group_of_rows(self, labeled: Labeled) -> Ints:
+        """A window belongs where its middle lies, unless a dominant event alone makes it anomalous."""
+        timeline, event = labeled.timeline, labeled.reach.event
         groups = np.zeros(len(timeline), dtype=np.uint8)
         for series, first, after in zip(
             timeline.series, timeline.bounds[:-1], timeline.bounds[1:], strict=True
@@ -42,10 +46,18 @@ class Blocks:
                 edges = timeline.time[first:after].searchsorted(cuts - timeline.window // 2)
                 sizes = np.diff(edges, prepend=0, append=after - first)
                 groups[first:after] = np.repeat(self.group_of_block[block : block + len(sizes)], sizes)
+        is_giant = (self.is_dominant & (self.group_of_event >= 0))[event]
+        if is_giant.any():
+            is_claimed = spans.painted(labeled.first[~is_giant], labeled.after[~is_giant], len(timeline))
+            for entry in np.flatnonzero(is_giant).tolist():
+                rows = slice(labeled.first[entry], labeled.after[entry])
+                groups[rows][~is_claimed[rows]] = self.group_of_event[event[entry]]
         return groups
 
 
-def cut_blocks(signals: Sequence[Labeled], events: Events, *, separate_timelines: bool) -> Blocks:
+def cut_blocks(
+    signals: Sequence[Labeled], events: Events, is_dominant: Bools, *, separate_timelines: bool
+) -> Blocks:
     series, begin, finish = _extents(signals)
     event, reached, start, end = _event_spans(signals, events, series)
     if separate_timelines:
@@ -58,12 +70,16 @@ def cut_blocks(signals: Sequence[Labeled], events: Events, *, separate_timelines
 
     cuts: dict[Series, tuple[int, Ints]] = {}
     count = 0
+    links: list[tuple[int, int]] = []  # events of one outage
     block_of_entry = np.zeros(len(event), dtype=np.int64)
     timelines = int(timeline_of.max()) + 1
     for members, entries in zip(
         spans.members(timeline_of, timelines), spans.members(timeline_of[reached], timelines), strict=True
     ):
         if len(members):
+            end[entries] = ends_before_others(start[entries], end[entries], is_dominant[event[entries]])
+            if not events.are_exact:
+                links += neighbours(events, np.unique(event[entries[~is_dominant[event[entries]]]]))
             timeline_cuts = _cuts(
                 int(begin[members].min()),
                 int(finish[members].max()),
@@ -80,7 +96,21 @@ def cut_blocks(signals: Sequence[Labeled], events: Events, *, separate_timelines
     chunk = fold_of_block.argsort(kind="stable").argsort() * min(count, _MOST_GROUPS) // count
     keys, group_of_block = np.unique(fold_of_block * _MOST_GROUPS + chunk, return_inverse=True)
     folds_by: Literal["repetition", "blocks"] = "repetition" if by_repetition else "blocks"
-    return Blocks(cuts, group_of_block, keys // _MOST_GROUPS, names, folds_by, block_of_event)
+    group_of_event = np.append(group_of_block, -1)[np.minimum(block_of_event, count)]
+    pairs = np.array(links, dtype=np.int64).reshape(-1, 2)
+    outage_of_event = components(block_of_event[pairs], count + len(events))[block_of_event]
+    unit_of_group = np.unique(components(group_of_event[pairs], len(keys)), return_inverse=True)[1]
+    return Blocks(
+        cuts,
+        group_of_block,
+        keys // _MOST_GROUPS,
+        names,
+        folds_by,
+        outage_of_event,
+        unit_of_group,
+        group_of_event,
+        is_dominant,
+    )
 
 
 def _extents(signals: Sequence[Labeled]) -> tuple[list[Series], Ints, Ints]:

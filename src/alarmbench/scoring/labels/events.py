@@ -21,11 +21,17 @@ class Events:
     truth: GroundTruth
     labeling: Labeling
     last_labelled: Ints | None = None  # the time of each event's last row, if they come from a label column
+    meet_alarms: bool = False  # some output is a list of alarms
 
     @property
     def from_label_column(self) -> bool:
         """Then an event means exactly its own rows of exactly one series."""
         return self.last_labelled is not None
+
+    @property
+    def are_exact(self) -> bool:
+        """Whether a program set their times. Otherwise people recorded them."""
+        return self.from_label_column or self.truth.origin == "injection"
 
     def __len__(self) -> int:
         return len(self.truth.events)

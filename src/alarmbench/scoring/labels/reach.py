@@ -10,7 +10,7 @@ from alarmbench.model import limits
 from alarmbench.model.arrays import Bools, Ints
 from alarmbench.model.matching import Matcher, is_observable, is_on
 from alarmbench.model.time import to_micros
-from alarmbench.model.truth import Event
+from alarmbench.model.truth import Event, Place
 from alarmbench.model.words import quoted
 from alarmbench.scoring.labels.events import Events
 
@@ -23,19 +23,21 @@ class Reach:
     series: Ints
     start: Ints
     end: Ints  # after start, even for an event of no length
+    names_place: Bools  # the series names a dimension of the symptom, or that has none
     labels_signal: Bools
     observable: Bools
 
 
 def reach_of(events: Events, matcher: Matcher) -> Reach:
-    entries, reached, pairs = [], [matcher.everything[:0]], 0
+    entries, reached, named, pairs = [], [matcher.everything[:0]], [np.zeros(0, dtype=np.bool_)], 0
     observable = np.array(
         [is_observable(event, matcher.signal) for event in events.truth.events], dtype=np.bool_
     )
     for number, event in enumerate(events.truth.events):
-        for series, start, end in _reached(event, events, matcher):
+        for place, series, start, end in _reached(event, events, matcher):
             entries.append((number, to_micros(start), to_micros(end), len(series)))
             reached.append(series)
+            named.append(matcher.naming(place, series))
             pairs += len(series)
         limits.enforce("the ground truth", pairs, limits.EVENT_SERIES_PAIRS, "pairs of an event and a series")
     table = np.array(entries, dtype=np.int64).reshape(-1, 4)
@@ -46,20 +48,26 @@ def reach_of(events: Events, matcher: Matcher) -> Reach:
         np.concatenate(reached),
         start_of,
         np.maximum(end_of, start_of + 1),
+        np.concatenate(named),
         labels_signal,
         observable,
     )
 
 
-def _reached(event: Event, events: Events, matcher: Matcher) -> Iterator[tuple[Ints, datetime, datetime]]:
+def _reached(
+    event: Event, events: Events, matcher: Matcher
+) -> Iterator[tuple[Place, Ints, datetime, datetime]]:
     by_schedule = events.labeling == "schedule"
     symptoms = [symptom for symptom in event.symptoms if is_on(symptom, matcher.signal)]
     for symptom in symptoms:
-        exact = events.from_label_column
-        series = (
-            matcher.exactly(symptom) if exact else matcher.on_own_signal(symptom, f"event {quoted(event.id)}")
-        )
-        yield series, *((event.start, event.end) if by_schedule else event.span_of(symptom))
+        if events.from_label_column:
+            series = matcher.exactly(symptom)
+        else:
+            series = matcher.on_own_signal(
+                symptom, f"event {quoted(event.id)}", among_alarms=events.meet_alarms
+            )
+        yield symptom, series, *((event.start, event.end) if by_schedule else event.span_of(symptom))
     if not symptoms and (by_schedule or not event.symptoms):
         agreeing = [series for symptom in event.symptoms if len(series := matcher.agreeing(symptom))]
-        yield np.unique(np.concatenate(agreeing)) if agreeing else matcher.everything, event.start, event.end
+        series = np.unique(np.concatenate(agreeing)) if agreeing else matcher.everything
+        yield Place(), series, event.start, event.end

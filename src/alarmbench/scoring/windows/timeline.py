@@ -55,7 +55,9 @@ class Timeline:
         return self._first_from(series, first + 1) - 1, self._first_from(series, last + 1)
 
     def _first_from(self, series: Ints, instant: Ints) -> Ints:
-        """A binary search in every series at once."""
+        """Search every series at once."""
+        if len(self.series) == 1:
+            return self.time.searchsorted(instant)
         low, high = self.bounds[series], self.bounds[series + 1]
         while (is_open := low < high).any():
             middle = (low + high) // 2

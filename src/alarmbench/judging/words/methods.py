@@ -29,6 +29,9 @@ def methods_of(evaluated: EvaluatedSet, *, from_label_column: bool) -> list[str]
         "No point adjustment was applied: an unflagged window of a detected event stays a false negative.",
         "Precision and recall count windows. A false alarm is a run of flagged normal windows, even beside "
         "an event. Latency runs to the decision, by default the end of the first flagged window.",
+        "An alert catches an event if they overlap, agree on the place, and it began in time. "
+        "It is false if it overlaps no event that it agrees with. Always-on alerts are neither. "
+        "Luck is what the alerts would catch if they were shifted in time.",
         "Intervals are 95%, from a jackknife over blocks of whole events, and hold the threshold fixed. "
         f"Folds are {folds}.",
         f"Figures at {' and '.join(map(str, NEIGHBOUR_FACTORS))} times the window are re-binned from the "

@@ -1,0 +1,141 @@
+"""A comparison in words."""
+
+import statistics
+from collections.abc import Iterator
+
+from alarmbench.judging.assessment import is_inverted
+from alarmbench.judging.comparison.differences import upright
+from alarmbench.judging.comparison.pairs import Pair, is_gain
+from alarmbench.judging.comparison.verdict import Judgement
+from alarmbench.judging.cutoffs import FEW_BLOCKS, LONGER
+from alarmbench.judging.words.counts import caught_words, noise_words, noun_of, spoken
+from alarmbench.model.words import figure, listing, plural
+from alarmbench.results.comparisons import Comparison, PairedTest
+from alarmbench.results.figures import FIGURES
+
+_GAPS = {"caught": "catches", "false_alerts": "false alerts", "seconds_outside_events": "needless firing"}
+
+
+def comparison_lead(judgement: Judgement) -> str:
+    verdict, comparison, pair = judgement.verdict, judgement.comparison, judgement.pair
+    new = comparison.after
+    unaccepted = set(comparison.events_lost) - set(comparison.waived)
+    evidence = _evidence(
+        pair, new if verdict == "worse" or (unaccepted and verdict == "inconclusive") else "It"
+    )
+    return " ".join(
+        [
+            _decision(judgement, len(unaccepted)),
+            *evidence,
+            *_movements(pair, comparison),
+            _certainty(judgement),
+        ]
+    )
+
+
+def _decision(judgement: Judgement, lost: int) -> str:
+    verdict, facts = judgement.verdict, judgement.pair.facts
+    old, new = judgement.comparison.before, judgement.comparison.after
+    if verdict == "inconclusive":
+        if lost:
+            return f"Keep {old} for now, as {new} does worse on {plural(lost, noun_of(facts.measured))}."
+        return f"{new} is not shown to be better or worse than {old}."
+    if verdict == "mixed":
+        if judgement.verdict_after_waivers == "better":
+            return f"Adopt {new}, as you accept what it loses."
+        return f"{new} is better than {old} in one way and worse in another."
+    winner, decision = (new, f"Adopt {new}") if verdict == "better" else (old, f"Keep {old}")
+    if any(map(is_inverted, facts.results[winner].values())):
+        return f"{decision}, but reverse the sign of its score."
+    return decision + ", but mind what it loses" * (verdict == "better" and lost > 0) + "."
+
+
+def _evidence(pair: Pair, subject: str) -> Iterator[str]:
+    facts, noun = pair.facts, noun_of(pair.facts.measured)
+    before, after = (side.alerts.account for side in pair.sides)
+    old, new, was = before.totals, after.totals, pair.before
+    noise = f"{noise_words(new)} ({was}: {old.noise if old.false_alerts else 'none'})"
+    is_luck = any(side.caught for side in (old, new)) and not any(
+        map(facts.exceeds_luck, (pair.before, pair.after))
+    )
+    if not new.events:
+        yield f"{subject} raises {noise}, with no {noun} to catch."
+    elif is_luck:
+        yield f"{subject} raises {noise}, and neither catches clearly more {noun}s than luck would."
+    else:
+        earlier, later = before.catches, after.catches
+        shifts = [
+            later[event].delay_seconds - earlier[event].delay_seconds for event in earlier if event in later
+        ]
+        shift = statistics.median(shifts) if shifts else 0
+        sooner = f", {spoken(abs(shift))} {'later' if shift > 0 else 'sooner'}" * bool(shift)
+        yield f"{subject} catches {caught_words(new, noun)} ({was}: {old.caught:,}){sooner}, with {noise}."
+    if (
+        new.false_alerts < old.false_alerts
+        and new.seconds_outside_events > LONGER * old.seconds_outside_events
+    ):
+        lengths = (spoken(totals.seconds_outside_events) for totals in (new, old))
+        yield f"But it fires for {next(lengths)} outside {noun}s ({was}: {next(lengths)})."
+
+
+def _movements(pair: Pair, comparison: Comparison) -> Iterator[str]:
+    """F1 is named only where the counts do not already tell what is real."""
+    counted = {is_gain(test) for test in comparison.tests if test.is_real and test.signal is None}
+    shown = [
+        test
+        for test in comparison.tests
+        if test.signal and test.is_real and (test.figure != "f1" or is_gain(test) not in counted)
+    ]
+    shown = shown or [test for test in comparison.tests if test.figure == "auc_roc" and not counted]
+    if shown:
+        yield f"{listing([_movement(pair, test) for test in shown], 4)}."
+
+
+def _movement(pair: Pair, test: PairedTest) -> str:
+    sides = [side.signals[str(test.signal)] for side in pair.sides]
+    taken = [upright(side) if test.figure == "auc_roc" else side for side in sides]
+    old, new = (figure(getattr(side.figures, test.figure).value) for side in taken)
+    where = f" on {test.signal}" * (len(pair.sides[0].signals) > 1)
+    label = (
+        "F1, which weighs right against wrong flagged time,"
+        if test.figure == "f1" and not where
+        else FIGURES[test.figure].label
+    )
+    turned = [
+        name
+        for name, side, used in zip((pair.before, pair.after), sides, taken, strict=True)
+        if side is not used
+    ]
+    movement = (
+        f"stays at {new}"
+        if old == new
+        else f"{'rises' if test.difference > 0 else 'falls'} from {old} to {new}"
+    )
+    return f"{label}{where} {movement}" + f", with the inverted sign of {listing(turned)} corrected" * bool(
+        turned
+    )
+
+
+def _certainty(judgement: Judgement) -> str:
+    comparison, facts = judgement.comparison, judgement.pair.facts
+    real, noun = [test for test in comparison.tests if test.is_real], noun_of(facts.measured)
+    if comparison.newly_always_on:
+        return f"Newly always on in {comparison.after}: {listing(comparison.newly_always_on, 3)}."
+    if real and judgement.verdict == "inconclusive" and any(facts.grave_doubts.values()):
+        return "The gap counts for nothing while an input is in doubt."
+    if real and judgement.verdict != "inconclusive":
+        gaps = [_GAPS[test.figure] for test in real if test.figure in _GAPS]
+        subject = f"A gap this large in {listing(gaps)}" if gaps else "A gap this large"
+        return f"{subject} would rarely come by luck."
+    if judgement.verdict == "worse":
+        return f"{comparison.after} flags nearly everything."
+    if not any(test.blocks for test in comparison.tests):
+        return "Nothing that was tested differs."
+    events, blocks = len(facts.measured.counted_events), facts.measured.labels.event_blocks
+    words = "A gap of this size could be luck."
+    if 0 < blocks < min(events, FEW_BLOCKS):
+        words = f"That could be luck, as the {plural(events, noun)} come from {plural(blocks, 'outage')}."
+    if comparison.events_needed:
+        rounded = max(int(float(f"{comparison.events_needed:.2g}")), events + 1)
+        words += f" If it holds, about {rounded:,} {noun}s would settle it."
+    return words

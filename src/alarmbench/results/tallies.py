@@ -1,0 +1,53 @@
+"""Counts for each unit of evidence. Those of several partitions, or of several signals, add up."""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from alarmbench.model.arrays import Floats
+from alarmbench.model.output import Series
+from alarmbench.results.alerts import AlertAccount
+
+
+@dataclass(frozen=True)
+class Tallies:
+    """The units are the blocks of outages, and then stretches of time. All detectors share them.
+
+    What an outage brings about is counted in its block, and all else in its stretch.
+    """
+
+    true_windows: Floats
+    false_windows: Floats
+    false_alerts: Floats
+    seconds_outside_events: Floats
+
+    def __add__(self, other: "Tallies") -> "Tallies":
+        return Tallies(
+            *(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+
+class Catches(NamedTuple):
+    """What some alerts catch, beside what they would catch if they were shifted in time."""
+
+    caught: frozenset[str]
+    events: int
+    luck: float
+
+
+@dataclass(frozen=True)
+class SignalAlerts:
+    catches: Catches
+    median_delay_seconds: float | None
+    alerts: int  # without the always-on ones
+    false_alerts: int
+    always_on: list[Series]  # label sets, each with its rule in the place of a signal
+
+
+@dataclass(frozen=True)
+class AlertMeasurement:
+    account: AlertAccount
+    signals: Mapping[str, SignalAlerts]
+    on_time_alone: Catches  # if no label or signal had to agree
+    unplaced: Mapping[str, Set[str]]  # each event that only lacks a place in an alert, with those rules
+    early_by: Mapping[str, int]  # the slack that would catch an event, where an alert ended just before it
