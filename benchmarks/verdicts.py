@@ -81,6 +81,7 @@ EQUAL = {
     "Equal lists, all tickets from one outage": partial(has_winner, USUAL, is_one_outage=True),
     "Equal lists with storms": partial(has_winner, STORMY),
     "Ten equal lists": partial(ten_lists, USUAL),
+    "Ten equal lists, fixed delays": partial(ten_lists, PUNCTUAL),
     "Ten equal lists with storms": partial(ten_lists, STORMY),
     "Ten equal scores": ten_scores,
 }

@@ -58,6 +58,7 @@ def test_paired_intervals_and_tests_equal_a_plain_jackknife():
         low, high = stats.t.interval(0.95, runs - 1, value, error)
         assert ours["signals"]["default"][name] == pytest.approx({"value": value, "low": low, "high": high})
         p_values[name] = 2 * stats.t.sf(abs(value) / error, runs - 1)
+    # AUC-ROC, F1 and the false alerts share the level.
     assert ours["tests"][0]["p_value"] == pytest.approx(max(3 * p_values["auc_roc"], 2 ** (1 - runs)))
 
 

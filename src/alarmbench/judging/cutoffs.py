@@ -1,7 +1,6 @@
 """Every cut-off behind a finding or a verdict. They are ours, not the draft's."""
 
 LEVEL = 0.05  # the chance of calling some gap real between equal detectors
-SWAPPED_SHARE = 2 / 3  # of the level, beside tests of AUC-ROC; with less, six blocks could show nothing
 STRICT_LEVEL = 0.01  # the same for catches that are to overrule the window figures
 LONGER = 1.5  # times the firing outside events, from which fewer false alerts are no gain
 ENDLESS = 0.1  # of the watched time; a gate fails when firing outside events doubles and grows by this much

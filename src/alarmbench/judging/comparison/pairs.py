@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import add
-from typing import NamedTuple
 
 import numpy as np
 
 from alarmbench.judging.assessment import flags_everything
-from alarmbench.judging.comparison.differences import Difference, corrected, difference, is_real, upright
-from alarmbench.judging.comparison.swapping import least_p_value, swapped_p_values
-from alarmbench.judging.cutoffs import LEVEL, LONGER, SWAPPED_SHARE
+from alarmbench.judging.comparison.correction import PendingTest
+from alarmbench.judging.comparison.differences import difference, upright
+from alarmbench.judging.comparison.swapping import least_p_value
+from alarmbench.judging.cutoffs import LEVEL, LONGER
 from alarmbench.judging.facts import Facts
 from alarmbench.model.arrays import Floats
 from alarmbench.model.output import Series
@@ -20,22 +20,6 @@ from alarmbench.results.measurement import DetectorMeasurement
 from alarmbench.results.tallies import Tallies
 
 _LOWER_IS_BETTER = ("false_alerts", "seconds_outside_events")
-
-
-class PendingTest(NamedTuple):
-    """A test before its correction. That of AUC-ROC has a jackknife, and the others have shares to swap."""
-
-    signal: str | None
-    figure: Tested
-    difference: float
-    blocks: int
-    jackknife: Difference | None = None
-    shares: Floats | None = None
-
-    @property
-    def can_be_real(self) -> bool:
-        is_defined = self.jackknife is None or self.jackknife.error is not None
-        return is_defined and least_p_value(self.blocks) < LEVEL
 
 
 @dataclass(frozen=True)
@@ -89,8 +73,13 @@ class Pair:
         hits = before.counts.tp + after.counts.tp
         pooled = 2 * hits / (2 * hits + sum(side.counts.fp + side.counts.fn for side in (before, after)))
         shares = 2 * true - pooled * (true + false)
-        change = (after.f1.value or 0) - (before.f1.value or 0)
-        return PendingTest(signal, "f1", change, int(np.count_nonzero(shares)), shares=shares)
+        change = difference("f1", *(side.signals[signal] for side in self.sides))
+        assert change is not None
+        # With enough outages the jackknife sees more, as it also weighs how well they agree.
+        has_enough = change.error is not None and least_p_value(int(np.count_nonzero(true))) < LEVEL
+        return PendingTest(
+            signal, "f1", change.value, int(np.count_nonzero(shares)), change if has_enough else None, shares
+        )
 
     def _shares_always_on(self, signal: str) -> bool:
         old, new = (side.alerts.signals[signal].always_on for side in self.sides)
@@ -170,50 +159,4 @@ def not_among(label_sets: Sequence[Series], others: Sequence[Series]) -> list[Se
         labels
         for labels in label_sets
         if labels not in known and not any(labels.projected(set(shape)) in exact for shape in coarser)
-    ]
-
-
-def decided(tests: Sequence[PendingTest]) -> list[PairedTest]:
-    """Correct the tests for their number. One that could never be real taxes no other.
-
-    Where both kinds are present, they share the level.
-    """
-    ranked = [number for number, test in enumerate(tests) if test.can_be_real and test.jackknife]
-    swapped = [number for number, test in enumerate(tests) if test.can_be_real and not test.jackknife]
-    p_values = [
-        None
-        if test.can_be_real
-        else test.jackknife.p_value
-        if test.jackknife
-        else swapped_p_values(np.array([test.shares]))[0]
-        for test in tests
-    ]
-    families = (
-        (
-            ranked,
-            corrected([jackknife.p_value for number in ranked if (jackknife := tests[number].jackknife)]),
-        ),
-        (
-            swapped,
-            swapped_p_values(np.array([tests[number].shares for number in swapped])) if swapped else [],
-        ),
-    )
-    shares = (1 - SWAPPED_SHARE, SWAPPED_SHARE) if ranked and swapped else (1, 1)
-    for (numbers, found), share in zip(families, shares, strict=True):
-        for number, p_value in zip(numbers, found, strict=True):
-            p_values[number] = min((p_value or 0.0) / share, 1.0)
-    floored = [
-        None if p is None else max(p, least_p_value(test.blocks))
-        for p, test in zip(p_values, tests, strict=True)
-    ]
-    return [
-        PairedTest(
-            signal=test.signal,
-            figure=test.figure,
-            difference=test.difference,
-            p_value=p_value,
-            is_real=is_real(p_value),
-            blocks=test.blocks,
-        )
-        for test, p_value in zip(tests, floored, strict=True)
     ]

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from itertools import chain, combinations, islice
 from typing import Literal
 
+from alarmbench.judging.comparison.correction import decided
 from alarmbench.judging.comparison.differences import difference, interval_of, upright
-from alarmbench.judging.comparison.pairs import Pair, decided, not_among
+from alarmbench.judging.comparison.pairs import Pair, not_among
 from alarmbench.judging.facts import Facts
 from alarmbench.results.comparisons import Gap, PairedTest, SignalRanking, Standing
 from alarmbench.results.measurement import SignalMeasurement

@@ -5,6 +5,8 @@ the largest of them (Westfall and Young, 1993). That corrects for their number, 
 that agree.
 """
 
+from functools import cache
+
 import numpy as np
 
 from alarmbench.model.arrays import Floats
@@ -41,8 +43,12 @@ def swapped_p_values(shares: Floats) -> list[float]:
 def _swaps(blocks: int) -> Floats:
     """Return a column of signs for each swap. The first swaps nothing."""
     if blocks <= _ENUMERATED:
-        is_swapped = np.arange(2**blocks) >> np.arange(blocks)[:, None] & 1
-    else:
-        is_swapped = np.random.default_rng(0).integers(0, 2, (blocks, 2**_ENUMERATED), dtype=np.int8)
-        is_swapped[:, 0] = 0
-    return np.asarray(1.0 - 2.0 * is_swapped)
+        return np.asarray(1.0 - 2.0 * (np.arange(2**blocks) >> np.arange(blocks)[:, None] & 1))
+    return _sampled_swaps(1 << blocks.bit_length())[:blocks]
+
+
+@cache
+def _sampled_swaps(blocks: int) -> Floats:
+    signs = np.random.default_rng(0).choice([1.0, -1.0], (blocks, 2**_ENUMERATED))
+    signs[:, 0] = 1
+    return signs

@@ -8,9 +8,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from alarmbench.judging.assessment import flags_everything
+from alarmbench.judging.comparison.correction import decided
 from alarmbench.judging.comparison.differences import difference, interval_of
 from alarmbench.judging.comparison.losses import gains, losses
-from alarmbench.judging.comparison.pairs import Pair, decided, not_among
+from alarmbench.judging.comparison.pairs import Pair, not_among
 from alarmbench.judging.facts import Facts
 from alarmbench.model.errors import refusal
 from alarmbench.model.words import listing, quoted
