@@ -107,7 +107,7 @@ def test_score_reads_every_kind_of_output(replay, out):
 def test_an_unfaithful_replay_is_marked_in_its_file_and_fails_a_gate(replay, save, out, labels, status):
     path = run_json(*replay({"expr": "load > 5", "labels": labels}, out=out))["out"]
     truth = save("truth.json", json.dumps(events((40, 50))))
-    printed = run("score", path, "--truth", truth, "--require", "auc_roc>=0.5", status=status).stdout
+    printed = run("score", path, "--truth", truth, "--require", "flagged_fraction<=0.5", status=status).stdout
     assert ("were not applied" in printed) == bool(status)
 
 

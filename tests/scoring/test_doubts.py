@@ -1,5 +1,6 @@
 """Guesses about columns, labels that cannot mean what they say, and claims that need evidence."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -173,3 +174,12 @@ def test_the_reference_cases(shared, tmp_path, case, statuses, words):
     printed = subprocess.run(["bash", script], capture_output=True, text=True, env=environment).stdout
     assert [int(line[5:]) for line in printed.splitlines() if line.startswith("exit ")] == statuses
     assert [phrase for phrase in words if phrase not in printed] == []
+
+
+def test_a_suggested_threshold_gives_the_f1_that_it_promises():
+    scores, truth = campaign(lift=9)
+    output = windows(100 - np.exp(-3 * np.abs(scores)) * (scores < 5) * 1e-3 - 1e-5 * (scores < 5))
+    suggested, f1 = re.search(
+        r"threshold of (\S+) gives F1 (\S+)\.", findings(output, truth, threshold=0)["poor-threshold"]
+    ).groups()
+    assert figures(output, truth, threshold=suggested)["f1"]["value"] == pytest.approx(float(f1), abs=0.005)

@@ -191,3 +191,56 @@ def test_a_sound_detector_passes_every_kind_of_bound():
         "false_alarms_per_day<9",
     ]
     assert alarmbench.score(windows(scores), truth, threshold=3, require=rules).passed
+
+
+def test_accepting_every_loss_passes_however_many_there_are():
+    assert gated(PAGES, PAGES[:1])["verdict"] == "worse"
+    assert gated(PAGES, PAGES[:1], accept=[f"INC-{number}" for number in range(1, 8)])["gates"][0]["passed"]
+    assert gated(PAGES, PAGES[6:], accept=[f"INC-{number}" for number in range(6)])["gates"][0]["passed"]
+
+
+def test_noise_that_catches_nothing_is_worse_than_one_stuck_alert():
+    assert gated([span(0, WEEK, alertname="Disk", service="pay")], NOISE)["verdict"] == "worse"
+
+
+def test_a_signal_has_the_false_alert_rate_of_its_own_watched_time():
+    day, month = np.arange(0, 1440, 10), np.arange(0, 4 * WEEK, 10)
+    output = pl.concat(
+        [
+            windows(minutes=day, signal="a", flag=day % 120 == 0),
+            windows(minutes=month, signal="b", flag=month < 0),
+        ]
+    )
+    (gate,) = report(output, events((30, 60)), require="a.false_alerts_per_week<=5")["gates"]
+    assert gate["message"] == "false_alerts_per_week is 84 on a."
+
+
+def test_a_bound_fails_on_a_ranking_by_chance_and_on_recall_from_a_stuck_series():
+    constant = windows(np.ones(3000), label=np.arange(3000) % 100 < 70)
+    (gate,) = report(constant, require="pr_auc>=0.65")["gates"]
+    assert (gate["passed"], "not shown to beat chance" in gate["message"]) == (False, True)
+    minutes = np.arange(0, WEEK, 10)
+    services = ("cart", "pay", "a", "b", "c")
+    stuck = pl.concat(
+        windows(minutes=minutes, service=name, flag=[name == "cart"] * 1008) for name in services
+    )
+    (gate,) = report(stuck, TRUTH, require="recall>=0.9")["gates"]
+    assert (gate["passed"], "service=cart is always on" in gate["message"]) == (False, True)
+
+
+def test_a_rule_that_fires_through_a_long_outage_is_not_always_on():
+    spans = [(100, 130), (700, 730), (1200, 1230), (1440, 5760)]
+    output = alarms(*(span(start + 1, end) for start, end in spans))
+    ours = report(output, events(*spans), from_=at(0), to=at(6480))["detectors"]["detector"]
+    assert "dominant-event" in [finding["code"] for finding in ours["findings"]]
+    assert ours["alerts"]["totals"]["caught"] == 4
+
+
+def test_tickets_of_no_length_from_one_outage_give_no_winner():
+    tickets = events(*((4000 + 5 * number,) * 2 for number in range(10)))
+    assert gated(NOISE[:1], [*NOISE[:1], span(4000, 4600)], tickets)["verdict"] == "inconclusive"
+
+
+def test_a_row_without_an_end_stays_with_the_later_rows_of_its_id():
+    sheet = alarms({"id": "A", "start": at(300), "end": None}, span(400, 500, id="A"))
+    assert list(report(alarms(*PAGES), sheet, **WATCHED)["dataset"]["events"]) == ["A"]

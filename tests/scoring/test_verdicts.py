@@ -188,3 +188,30 @@ def test_scores_that_are_partial_win_nothing(save):
         ours = alarmbench.compare(before, after, truth, require="not-worse").to_dict()
         assert (ours["verdict"], ours["gates"][0]["passed"]) == ("inconclusive", False)
         assert "Half is missing." in ours["gates"][0]["message"]
+
+
+def test_noise_that_is_promoted_to_a_page_is_a_loss():
+    spans = incidents(3)
+    before, after = (
+        [*pages(spans), *(row | {"severity": severity} for row in noise(400))]
+        for severity in ("warning", "critical")
+    )
+    ours = compare(before, after, spans)
+    assert ours["verdict"] == "worse"
+    assert f"{len(noise(400))} in all are pages (before: 0)" in ours["conclusion"]
+
+
+def test_a_list_that_was_cut_off_is_doubted_before_it_is_adopted():
+    spans = incidents(3)[:2]
+    whole = pages(spans) + noise(150)
+    assert compare(whole, pages(spans) + noise(150)[:40], spans)["conclusion"].startswith(
+        "Check --from, --to and the exports"
+    )
+    assert compare(whole, pages(spans) + noise(150)[::4], spans)["conclusion"].startswith("Adopt after.")
+
+
+def test_a_quieter_but_much_slower_list_comes_with_that_warning():
+    spans = incidents(3)
+    assert compare(pages(spans) + noise(200), pages(spans, 30), spans)["conclusion"].startswith(
+        "Adopt after, but mind the delay."
+    )

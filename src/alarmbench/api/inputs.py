@@ -1,10 +1,11 @@
 """Reads the files and frames of an evaluation. Each file's dimensions depend on the others'."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from alarmbench.api.outputs import Output, Outputs, named
 from alarmbench.api.truth import Truth, read_labels
-from alarmbench.formats.columns import OUTPUT_ROLES, normal_value
+from alarmbench.formats.columns import OUTPUT_ROLES, PLACES, normal_value
 from alarmbench.formats.joining import joined
 from alarmbench.formats.output import further_columns, lists_alarms, open_output, read_inventory, read_output
 from alarmbench.formats.reading import Reading
@@ -27,12 +28,19 @@ def read_inputs(
     reading: Reading,
 ) -> Inputs:
     opened = {name: _opened(name, given, reading) for name, given in named(outputs).items()}
-    tables = [table for own in opened.values() for table in own.values()]
+    tables = [table for by_signal in opened.values() for table in by_signal.values()]
     columns = {column for table in tables for column in further_columns(table)}
     own_names = {name for table in tables for name in table.own_names}
     _require("--column", reading.named_columns, own_names, "no output has a column")
     _require("--dimension", reading.dimensions, columns, "no output has a further column")
-    labels = read_labels(truth, columns, reading)
+    # An alert on some instance must not pass for one on the incident's service, just because it names none.
+    keeps_places = (
+        all(map(lists_alarms, tables))
+        and any(map(PLACES.fullmatch, columns))
+        and inventory is None
+        and not reading.dimensions
+    )
+    labels = read_labels(truth, columns, replace(reading, keeps_places=keeps_places))
     _require(
         "--ignore-dimension",
         reading.ignored_dimensions,
@@ -60,7 +68,7 @@ def read_inputs(
         )
         keys |= {key for series in watched for key, _ in series.dimensions}
     read: dict[str, DetectorOutput] = {}
-    has_alarms = {name: any(map(lists_alarms, own.values())) for name, own in opened.items()}
+    has_alarms = {name: any(map(lists_alarms, by_signal.values())) for name, by_signal in opened.items()}
     for name in sorted(opened, key=has_alarms.__getitem__):
         # Alarms cannot show which columns tell series apart, so they follow the outputs with rows.
         shown = {key for output in read.values() for key in output.dimensions if has_alarms[name]}
@@ -70,7 +78,7 @@ def read_inputs(
         }
         read[name] = parts[_WHOLE] if _WHOLE in parts else joined(parts)
     ground, source = labels.fitted(
-        [one for output in read.values() for one in output.series],
+        [series for output in read.values() for series in output.series],
         {key for output in read.values() for key in output.dimensions},
     )
     ground = ground.without(reading.ignored_dimensions)

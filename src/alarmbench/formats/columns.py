@@ -29,6 +29,11 @@ DESCRIPTIVE = re.compile(
     r"(\w+_)?(priority|prio|severity|sev|urgency|impact|status|state|acknowledged|ack|assignee|resolution"
     r"|duration)|level|resolved|count"
 )
+# These say where something is, however their values look.
+PLACES = re.compile(
+    r"(\w+_)?(service|app|application|component|host|server|instance|node|pod|container|namespace|cluster"
+    r"|device|router|interface)(_?(name|id))?"
+)
 FREE_TEXT = frozenset(
     {
         "title",

@@ -41,6 +41,8 @@ def settle_ids(rows: list[dict[str, Any]]) -> Iterator[Caveat]:
 def _split(name: str, rows: list[dict[str, Any]], taken: set[str]) -> bool:
     """Number the ids of rows that start long after all earlier ones ended. Tell whether any did."""
     current, number, until = name, 1, None
+    # A row without an end lasts as long as any other.
+    last_end = max((row["end"] for row in rows if "end" in row), default=None)
     for row in sorted((row for row in rows if "start" in row), key=lambda row: row["start"]):
         if until and row["start"] - until > _FAR_APART:
             while current in taken:
@@ -48,5 +50,5 @@ def _split(name: str, rows: list[dict[str, Any]], taken: set[str]) -> bool:
                 current = f"{name} ({number})"
             taken.add(current)
         row["id"] = current
-        until = max(until or row["start"], row.get("end", row["start"]))
+        until = max(until or row["start"], row.get("end", last_end or row["start"]))
     return current != name

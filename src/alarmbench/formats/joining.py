@@ -42,15 +42,22 @@ def joined(by_signal: Mapping[str, DetectorOutput]) -> DetectorOutput:
         for name in ("time", "empty_flag", *_COLUMNS)
         if getattr(parts[0], name) is not None
     }
-    if parts[0].is_alarms:
-        firsts = [0, *accumulate(len(part.label_sets) for part in parts)]
-        numbers = (np.asarray(part.label_set_of_row, np.int64) for part in parts)
-        columns["label_set_of_row"] = np.concatenate(list(map(add, numbers, firsts)))
+    if parts[0].is_alarms or any(part.label_sets for part in parts):
+        label_sets = [part.label_sets or part.series for part in parts]
+        numbers = (
+            np.asarray(part.label_set_of_row if part.label_sets else part.series_of_row, np.int64)
+            for part in parts
+        )
+        columns["label_set_of_row"] = np.concatenate(
+            list(map(add, numbers, [0, *accumulate(map(len, label_sets))]))
+        )
+        columns["label_sets"] = tuple(
+            Series(signal, labels.dimensions)
+            for signal, on_signal in zip(signals, label_sets, strict=True)
+            for labels in on_signal
+        )
     return replace(
         parts[0],
-        label_sets=tuple(
-            Series(signal, labels.dimensions) for signal in signals for labels in by_signal[signal].label_sets
-        ),
         guessed_columns=tuple(sorted({pair for part in parts for pair in part.guessed_columns})),
         **columns,
         source=source,

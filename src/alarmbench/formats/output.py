@@ -11,7 +11,13 @@ from alarmbench.formats.alarms.files import alarm_table
 from alarmbench.formats.caveats import CAVEATS, read_caveats
 from alarmbench.formats.columns import FREE_TEXT, OUTPUT_ROLES, SPAN_ROLES, candidates
 from alarmbench.formats.reading import Reading
-from alarmbench.formats.series import SeriesKeys, label_columns_of, series_keys, telling_columns
+from alarmbench.formats.series import (
+    SeriesKeys,
+    label_columns_of,
+    series_keys,
+    severity_columns_of,
+    telling_columns,
+)
 from alarmbench.formats.table import Table
 from alarmbench.formats.tables import Tabular, open_table
 from alarmbench.formats.times import parse_times
@@ -112,8 +118,12 @@ def read_output(
     flag, empty_flag = cells.flags(table, "flag") if "flag" in table.names else (None, None)
     label = _labels(table) if use_labels and "label" in table.names else None
     used = {"signal", "score", "flag", *timed, *(["label"] if use_labels else [])}
+    severities = severity_columns_of(table, [column for column in others if column not in needed])
+    labels = series_keys(table, [*keys.dimensions, *severities], limits.WINDOWS) if severities else None
     return replace(
         _output(name, table, replace(table.source, clock=clock), keys, time, used),
+        label_sets=labels.series if labels else (),
+        label_set_of_row=labels.of_row if labels else None,
         flag=flag,
         empty_flag=empty_flag,
         decided_at=instants[1].fill_null(NO_TIME).to_numpy() if len(instants) > 1 else None,

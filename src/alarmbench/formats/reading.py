@@ -26,6 +26,7 @@ class Reading:
         default_factory=dict
     )  # the labels' signals and dimensions to the user's
     tags: frozenset[str] = frozenset()
+    keeps_places: bool = False  # a table's column such as `service` is a dimension even if no output has it
 
     @cached_property
     def _keys(self) -> dict[str, str]:

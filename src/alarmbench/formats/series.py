@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from alarmbench.formats import cells
-from alarmbench.formats.columns import FREE_TEXT
+from alarmbench.formats.columns import FREE_TEXT, PLACES
 from alarmbench.formats.table import Table
 from alarmbench.model import limits
 from alarmbench.model.arrays import Ints
@@ -113,10 +113,10 @@ def _count_distinct(time: Ints, codes: list[Ints]) -> int:
 
 
 def label_columns_of(table: Table, others: list[str]) -> list[str]:
-    """Return the columns of an alarm list that are its labels: recurring text, but no ids, times or prose."""
+    """Return the labels among an alarm list's columns: places and recurring text, but no ids or prose."""
 
     def is_label(name: str) -> bool:
-        if table.holds_labels or name in (*RULE_LABELS, *SEVERITY_LABELS):
+        if table.holds_labels or name in (*RULE_LABELS, *SEVERITY_LABELS) or PLACES.fullmatch(name):
             return cells.is_plain(table.dtype(name))
         if _IDS.fullmatch(name) or not cells.is_text(table, name) or cells.is_free_text(table, name):
             return False
@@ -127,3 +127,14 @@ def label_columns_of(table: Table, others: list[str]) -> list[str]:
         return len(distinct) <= most and not all(map(_TIME.match, distinct))
 
     return list(filter(is_label, others))
+
+
+def severity_columns_of(table: Table, others: list[str]) -> list[str]:
+    """Return the columns of window output that give its alerts a severity. Many values are a measurement."""
+    return [
+        name
+        for name in others
+        if name in SEVERITY_LABELS
+        and cells.is_plain(table.dtype(name))
+        and table.column(name).n_unique() <= _ALWAYS_FEW
+    ]

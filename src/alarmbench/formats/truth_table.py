@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from alarmbench.formats import cells
-from alarmbench.formats.columns import DESCRIPTIVE, SPAN_ROLES, Roles, candidates
+from alarmbench.formats.columns import DESCRIPTIVE, PLACES, SPAN_ROLES, Roles, candidates
 from alarmbench.formats.documents import KeyPath
 from alarmbench.formats.event_ids import settle_ids
 from alarmbench.formats.reading import Reading
@@ -70,6 +70,8 @@ def truth_from_table(
             and (not name.startswith("unnamed_") if output_columns is None else name in output_columns)
         )
     ]
+    if reading.keeps_places and not dimensions:
+        dimensions = list(filter(PLACES.fullmatch, further))
     rows, source = _rows(table, dimensions, reading)
     caveats = tuple(settle_ids(rows))
     groups: dict[object, list[int]] = {}

@@ -113,6 +113,8 @@ def assess(figures: SignalFigures, alerts: SignalAlerts, *, has_own_flags: bool)
     is_shown = low is not None and low > (0.5 if figures.has_scores else figures.flag_everything_f1)
     if not is_shown and (chance >= LEVEL or (figures.has_scores and by_windows == "weak")):
         return "unproven"
+    if catches.events and not catches.caught:
+        return "unproven"
     is_noisy = has_own_flags and false_share > MOST
     is_late = 2 * len(catches.caught) < min(figures.episodes.detected, catches.events)
     return "weak" if is_noisy or is_late else by_windows

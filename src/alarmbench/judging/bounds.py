@@ -3,15 +3,23 @@
 import operator
 from typing import NamedTuple
 
-from alarmbench.judging.assessment import exceeds_luck, flags_everything, is_hollow, occupied_share
+from alarmbench.judging.assessment import (
+    exceeds_luck,
+    flags_everything,
+    is_hollow,
+    is_inverted,
+    is_near_chance,
+    occupied_share,
+)
 from alarmbench.judging.facts import Facts
 from alarmbench.model.errors import refusal
 from alarmbench.model.settings import Bound
-from alarmbench.model.words import amount, listing, plural, quoted
+from alarmbench.model.time import DAY, SECOND
+from alarmbench.model.words import amount, listing, percent, plural, quoted
 from alarmbench.results.alerts import always_on_words
 from alarmbench.results.figures import FIGURES
 from alarmbench.results.measurement import DetectorMeasurement
-from alarmbench.results.signals import ASSESSMENTS
+from alarmbench.results.signals import ASSESSMENTS, SignalResult
 
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _ON_CATCHES = ("detection_rate", "median_latency_seconds")
@@ -46,9 +54,7 @@ def bounded(bound: Bound, name: str, facts: Facts) -> GateCheck:
     objections = [
         f"It is not credited{where(signal)}: {reason}."
         for signal, value in values.items()
-        if value is not None
-        and not failing
-        and (reason := _why_not_credited(bound.figure, facts, name, signal))
+        if value is not None and not failing and (reason := _why_not_credited(bound, facts, name, signal))
     ]
     value, share = values[signals[0]], occupied_share(facts.measured)
     if bound.figure in _ON_NOISE and value and share and not failing and not holds(value / share):
@@ -69,45 +75,57 @@ def _value(key: str, detector: DetectorMeasurement, signal: str | None) -> float
     if key == "median_latency_seconds":
         return alerts.median_delay_seconds if alerts else totals.median_delay_seconds
     if key == "false_alerts_per_week":
-        share = alerts.false_alerts / max(totals.false_alerts, 1) if alerts else 1
-        return round((totals.false_alerts_per_week.value or 0.0) * share, 9)
+        counted = alerts or totals
+        return round(counted.false_alerts * (7 * DAY / SECOND) / counted.watched_seconds, 9)
     value = getattr(detector.signals[signal].figures if signal else detector, key)
     return value if isinstance(value, float) else value.value
 
 
-def _why_not_credited(key: str, facts: Facts, name: str, signal: str | None) -> str | None:
-    measured = facts.measured.detectors[name].alerts
+def _why_not_credited(bound: Bound, facts: Facts, name: str, signal: str | None) -> str | None:
+    key, detector = bound.figure, facts.measured.detectors[name]
     if key in _ON_NOISE:
-        stuck = measured.signals[signal].always_on if signal else measured.account.always_on
-        if stuck:
-            return f"{always_on_words(stuck)}, which no count of false alerts shows"
-        blind = [
-            rule
-            for rule, account in measured.account.rules.items()
-            if account.without_data and signal in (None, rule)
-        ]
-        return f"{listing(blind, 3)} had no data" if blind else None
+        return _doubt_on_noise(detector, signal)
     if key in _ON_CATCHES:
-        catches = measured.signals[signal].catches if signal else facts.catches(name)
+        catches = detector.alerts.signals[signal].catches if signal else facts.catches(name)
         if catches.caught and not exceeds_luck(catches, facts.measured.labels.event_blocks):
             return f"luck alone would catch {amount(catches.luck)} of the {plural(catches.events, 'event')}"
         return None
-    result = facts.results[name][str(signal)]
-    if key in ("auc_roc", "pr_auc", "flagged_fraction") or (result.f1_credited and key == "f1"):
+    result, stuck = facts.results[name][str(signal)], detector.alerts.signals[str(signal)].always_on
+    if key in ("auc_roc", "pr_auc"):
+        is_unproven = result.assessment == "unproven" and (result.auc_roc.low or 0) <= 0.5
+        is_doubted = is_near_chance(result) or is_inverted(result) or is_unproven
+        return "its ranking is not shown to beat chance" if is_doubted and ">" in bound.operator else None
+    if key in ("recall", "f1") and stuck and not flags_everything(result):
+        return always_on_words(stuck)
+    return None if key == "flagged_fraction" else _doubt_on_flags(key, result)
+
+
+def _doubt_on_noise(detector: DetectorMeasurement, signal: str | None) -> str | None:
+    account = detector.alerts.account
+    if stuck := detector.alerts.signals[signal].always_on if signal else account.always_on:
+        return f"{always_on_words(stuck)}, which no count of false alerts shows"
+    if blind := [
+        name for name, rule in account.rules.items() if rule.without_data and signal in (None, name)
+    ]:
+        return f"{listing(blind, 3)} had no data"
+    decided = min(
+        detector.signals[name].flaws.decided_share for name in ([signal] if signal else detector.signals)
+    )
+    return f"it has no decision for {percent(1 - decided)} of the time" if 0 < decided < 0.5 else None
+
+
+def _doubt_on_flags(key: str, result: SignalResult) -> str | None:
+    if result.f1_credited and key == "f1":
         return None
     if is_hollow(result) and result.assessment not in ("sound", "weak"):
         return f"the detector {ASSESSMENTS[result.assessment]}"
     if flags_everything(result):
         return "nearly every window is flagged"
     if key == "precision":
-        return (
-            None if (result.precision.value or 0) > result.prevalence else "flagging everything is as precise"
-        )
-    return (
-        None
-        if result.f1_credited or (key == "recall" and result.assessment == "sound")
-        else "its F1 shows no more than flagging everything or ranking by chance"
-    )
+        is_precise = (result.precision.value or 0) > result.prevalence
+        return None if is_precise else "flagging everything is as precise"
+    is_credited = result.f1_credited or (key == "recall" and result.assessment == "sound")
+    return None if is_credited else "its F1 shows no more than flagging everything or ranking by chance"
 
 
 def _beside(value: float | None, limit: float) -> str:

@@ -4,6 +4,7 @@ LEVEL = 0.05  # the chance of calling some gap real between equal detectors
 STRICT_LEVEL = 0.01  # the same for catches that are to overrule the window figures
 LONGER = 1.5  # times the firing outside events, from which fewer false alerts are no gain
 ENDLESS = 0.1  # of the watched time; a gate fails when firing outside events doubles and grows by this much
+BLIND = 0.1  # of the watched time; a detector that decides on this much less than another cannot win
 
 CHANCE_LOW, CHANCE_HIGH = 0.4, 0.6  # of AUC-ROC
 SOUND_RANKING = 0.75
@@ -14,6 +15,8 @@ CLEARLY_INVERTED = 0.25  # of AUC-ROC; between this and CHANCE_LOW its interval 
 MOST = 0.75  # of the events caught, or of the alerts false
 
 FEW_BLOCKS = 10
+NOTABLE_DELAY = 300  # seconds
+UNLIKELY_SILENCE = 0.001  # the chance of a list's quiet start or end, from which it seems cut off
 NOTABLE_SHARE = 0.2  # of the events
 LIKE_LABELS = 0.95  # the F1 from which flags may be a copy of the labels
 ABOVE_ANY_THRESHOLD = 0.2  # the lead in F1 over the best threshold from which flags disagree with scores

@@ -34,7 +34,9 @@ def gates_of(facts: Facts, judgement: Judgement | None) -> Iterator[Gate]:
                 rule=text,
                 detector=name,
                 passed=holds and not objections,
-                message=" ".join([measured, *objections]),
+                message=" ".join(
+                    [measured, *objections] if isinstance(rule, Bound) else [*objections, measured]
+                ),
             )
 
 
@@ -45,12 +47,14 @@ def _by_verdict(rule: str, judgement: Judgement) -> GateCheck:
     lost = [
         f"{event} ({loss})" for event, loss in comparison.losses.items() if event not in comparison.waived
     ]
-    loses = [f"It loses {listing(lost, 3)}."] * bool(lost)
+    loses = [f"It loses {listing(lost, 3)}. To allow a loss, add --accept ID."] * bool(lost)
     objections = []
     if stuck := comparison.newly_always_on:
         objections.append(f"Newly always on: {listing(stuck, 3)}.")
     if blind := comparison.newly_without_data:
         objections.append(f"Newly without data: {listing(blind, 3)}.")
+    if blindness := pair.blindness(pair.after):
+        objections.append(f"{blindness}.")
     results = pair.facts.results
     if any(
         is_inverted(result) and not is_inverted(results[pair.before][signal])

@@ -9,6 +9,7 @@ from alarmbench.model.words import assignments
 DEFAULT_SIGNAL = "default"  # of an output with no signal column; matches every symptom's signal
 RULE_LABELS = ("alertname", "rule")
 SEVERITY_LABELS = ("severity", "priority")
+SEVERITY_ORDER = ("critical", "page", "error", "high", "warning", "ticket", "info")  # the highest first
 NO_TIME = -(2**63)  # an empty decided_at
 
 
@@ -62,7 +63,8 @@ class DetectorOutput(OutputHeader):
     decided_at: Ints | None = None
     label: Bools | None = None
     lines: Ints | None = None  # of each row in its file; None where rows simply count from 1
-    label_sets: tuple[Series, ...] = ()  # alarms only: like the series, but with every label
+    # Like the series, but with every label and never merged. Windows have them only where that differs.
+    label_sets: tuple[Series, ...] = ()
     label_set_of_row: Ints | None = None
 
     @property

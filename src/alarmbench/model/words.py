@@ -1,6 +1,7 @@
 """How figures, durations and lists are written in sentences and tables."""
 
 from collections.abc import Iterable, Sequence
+from decimal import ROUND_CEILING, Context
 
 UNDEFINED = "n/a"
 
@@ -53,6 +54,17 @@ def level(score: float) -> str:
     """A score or threshold. One just short of a whole number keeps its digits."""
     short = f"{score:.6g}"
     return repr(score) if float(short) != score and float(short) in (-1, 1) else short
+
+
+def level_to_type(threshold: float) -> str:
+    """Return a threshold to copy. It is rounded up, so that scores equal to it still do not pass.
+
+    >>> level_to_type(99.99996461234567), level_to_type(0.756)
+    ('99.99996462', '0.756')
+    """
+    return repr(float(Context(prec=10, rounding=ROUND_CEILING).create_decimal(repr(threshold)))).removesuffix(
+        ".0"
+    )
 
 
 def duration(seconds: float) -> str:

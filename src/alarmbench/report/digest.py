@@ -50,7 +50,11 @@ def warnings(report: ScoreReport) -> list[Remark]:
         subjects = list(
             dict.fromkeys(other.subject for other in others if other.subject not in ("", first.subject))
         )
-        merged.append(first._replace(likewise=f" Likewise {listing(subjects, 3)}." * bool(subjects)))
+        merged.append(
+            first._replace(
+                likewise=f" Also found, with other figures, for {listing(subjects, 3)}." * bool(subjects)
+            )
+        )
     return merged
 
 

@@ -48,6 +48,7 @@ class AlertTotals(Result):
     false_alerts: int
     false_alerts_per_week: Estimate = Field(description="Its interval allows for storms that were not seen.")
     false_alerts_during_other_events: int
+    false_pages: int = Field(description="The false alerts with the severity critical or page.")
     seconds_outside_events: float = Field(description="How long label sets fired outside their events.")
     watched_seconds: float
 

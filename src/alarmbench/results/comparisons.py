@@ -16,7 +16,7 @@ class SignalChange(WindowFigures[Estimate], Result):
     false_alarms_per_day: Estimate
 
 
-Tested = Literal["auc_roc", "f1", "caught", "false_alerts", "seconds_outside_events"]
+Tested = Literal["auc_roc", "f1", "caught", "false_alerts", "false_pages", "seconds_outside_events"]
 
 
 class PairedTest(Result):

@@ -16,7 +16,7 @@ from alarmbench.model.truth import Event, GroundTruth
 from alarmbench.results.curves import Curves
 from alarmbench.results.report import DatasetRecord, EvaluatedSet
 from alarmbench.results.signals import Detections, Pooled, SignalFigures, ThresholdChoice, Variant
-from alarmbench.results.tallies import AlertMeasurement, Tallies
+from alarmbench.results.tallies import AlertMeasurement, Occupied, Tallies
 
 
 class RowCount(NamedTuple):
@@ -36,6 +36,7 @@ class RowFlaws:
     absent_windows: int
     filled_windows: int  # those that only another output has
     undecided_windows: int  # evaluated ones without a score
+    decided_share: float  # of the watched time, in which some series has a decision
     flags_decide: bool
 
 
@@ -108,14 +109,6 @@ class Dominance(NamedTuple):
     events: list[str]
     anomalous_windows: int
     windows_of_others: int
-
-
-class Occupied(NamedTuple):
-    """The watched time from the first alert or event to the last."""
-
-    start: int
-    end: int
-    bursts: int  # runs of alerts and events, with quiet between them
 
 
 @dataclass(frozen=True)

@@ -19,12 +19,21 @@ class Tallies:
     true_windows: Floats
     false_windows: Floats
     false_alerts: Floats
+    false_pages: Floats
     seconds_outside_events: Floats
 
     def __add__(self, other: "Tallies") -> "Tallies":
         return Tallies(
             *(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
         )
+
+
+class Occupied(NamedTuple):
+    """The watched time from the first of some spans to the last."""
+
+    start: int
+    end: int
+    bursts: int  # runs of spans, with quiet between them
 
 
 class Catches(NamedTuple):
@@ -41,6 +50,7 @@ class SignalAlerts:
     median_delay_seconds: float | None
     alerts: int  # without the always-on ones
     false_alerts: int
+    watched_seconds: float
     always_on: list[Series]  # label sets, each with its rule in the place of a signal
 
 
@@ -50,4 +60,5 @@ class AlertMeasurement:
     signals: Mapping[str, SignalAlerts]
     on_time_alone: Catches  # if no label or signal had to agree
     unplaced: Mapping[str, Set[str]]  # each event that only lacks a place in an alert, with those rules
+    occupied: Occupied | None  # by the alerts that take part
     early_by: Mapping[str, int]  # the slack that would catch an event, where an alert ended just before it

@@ -21,9 +21,9 @@ from alarmbench.scoring.alerts.account import Accountant, watched_by
 from alarmbench.scoring.alerts.cover import Cover, Spans, together
 from alarmbench.scoring.alerts.firings import firings_of
 from alarmbench.scoring.alerts.matching import match
+from alarmbench.scoring.alerts.occupancy import occupied_time
 from alarmbench.scoring.alerts.stretches import Noise, cut_stretches, noise_of
 from alarmbench.scoring.curves import MOST_PANELS, curves_of
-from alarmbench.scoring.diagnostics.occupancy import occupied_time
 from alarmbench.scoring.diagnostics.rows import false_flags, flaws_of, is_without_data, stuck_series
 from alarmbench.scoring.diagnostics.shifts import shifts_of
 from alarmbench.scoring.figures.detections import DetectionCounter
@@ -58,10 +58,11 @@ def measure(given: Inputs, settings: Settings) -> Measurement:
             for signal, scored in signals.items()
         }
         without_data = {
-            signal
+            labels.rule
             for signal, scored in signals.items()
             if not scored.figures.flagged_fraction
             and is_without_data(output, setup.prepared[output.name][signal])
+            for labels in matched[signal].firings.label_sets
         }
         alerts = accountant.measured(matched, without_data, evaluated.signals.keys())
         detectors[output.name] = _detector(output, signals, alerts, counter, setup)
@@ -97,7 +98,7 @@ def _labels(setup: Setup) -> LabelMeasurement:
         unit_of_event={
             event.id: unit for event, unit in zip(events.truth.events, unit_of_event.tolist(), strict=True)
         },
-        occupied=occupied_time(setup),
+        occupied=occupied_time(setup.inputs.outputs, events, *setup.extent),
     )
 
 

@@ -1,9 +1,9 @@
 """What one detector loses against another, event by event. No test is needed to see it."""
 
+from alarmbench.model.output import SEVERITY_ORDER
 from alarmbench.model.words import listing
 from alarmbench.results.alerts import OUTCOMES, AlertAccount, Catch, EventOutcome, Outcome
 
-_SEVERITIES = ("critical", "page", "error", "high", "warning", "ticket", "info")  # the highest first
 _FALLS_TO = {"missed": "missed", "already-firing": "already firing", "unplaced": "unplaced"}
 
 
@@ -43,6 +43,6 @@ def _falls(old: Outcome, new: Outcome) -> bool:
 
 def _is_at_least(severity: str, other: str) -> bool:
     """Words that we do not know have no order, so only the highest is surely no lower than one of them."""
-    if severity in _SEVERITIES and other in _SEVERITIES:
-        return _SEVERITIES.index(severity) <= _SEVERITIES.index(other)
-    return severity in (other, _SEVERITIES[0])
+    if severity in SEVERITY_ORDER and other in SEVERITY_ORDER:
+        return SEVERITY_ORDER.index(severity) <= SEVERITY_ORDER.index(other)
+    return severity in (other, SEVERITY_ORDER[0])

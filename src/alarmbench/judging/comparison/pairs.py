@@ -11,15 +11,16 @@ from alarmbench.judging.assessment import flags_everything
 from alarmbench.judging.comparison.correction import PendingTest
 from alarmbench.judging.comparison.differences import difference, upright
 from alarmbench.judging.comparison.swapping import least_p_value
-from alarmbench.judging.cutoffs import LEVEL, LONGER
+from alarmbench.judging.cutoffs import BLIND, LEVEL, LONGER
 from alarmbench.judging.facts import Facts
 from alarmbench.model.arrays import Floats
-from alarmbench.model.output import Series
+from alarmbench.model.output import DEFAULT_SIGNAL, Series
+from alarmbench.model.words import percent
 from alarmbench.results.comparisons import PairedTest, Tested, Verdict
 from alarmbench.results.measurement import DetectorMeasurement
 from alarmbench.results.tallies import Tallies
 
-_LOWER_IS_BETTER = ("false_alerts", "seconds_outside_events")
+_LOWER_IS_BETTER = ("false_alerts", "false_pages", "seconds_outside_events")
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,12 @@ class Pair:
             np.add.at(
                 counts["caught"], [self.facts.measured.labels.unit_of_event[event] for event in caught], sign
             )
-        # An output that is nothing but always on has no false alerts to its credit.
-        if not any(_is_only_always_on(side, self.signals) for side in self.sides) or masked:
+        # An output that is nothing but always on is not quieter than one that catches something.
+        rivals = zip(self.sides, reversed(self.caught), strict=True)
+        if masked or not any(caught and _is_only_always_on(side, self.signals) for side, caught in rivals):
             counts["false_alerts"] = new.false_alerts - old.false_alerts
+            if (pages := new.false_pages - old.false_pages).any() and (pages != counts["false_alerts"]).any():
+                counts["false_pages"] = pages
         if masked:  # the windows there are flagged whatever the other alerts do
             counts["seconds_outside_events"] = new.seconds_outside_events - old.seconds_outside_events
         for key, shares in counts.items():
@@ -75,6 +79,11 @@ class Pair:
         shares = 2 * true - pooled * (true + false)
         change = difference("f1", *(side.signals[signal] for side in self.sides))
         assert change is not None
+        if self.waived:
+            shares[[self.facts.measured.labels.unit_of_event[event] for event in self.waived]] = 0
+            return PendingTest(
+                signal, "f1", float(shares.sum()), int(np.count_nonzero(shares)), shares=shares
+            )
         # With enough outages the jackknife sees more, as it also weighs how well they agree.
         has_enough = change.error is not None and least_p_value(int(np.count_nonzero(true))) < LEVEL
         return PendingTest(
@@ -113,13 +122,22 @@ class Pair:
         if gains and (losses or has_loss):
             return "mixed"
         winner, loser = (self.after, self.before) if gains else (self.before, self.after)
-        if self.facts.has_doubt(winner, "partial", "not-causal", "copied-labels") or self.facts.has_doubt(
-            loser, "partial"
-        ):
+        is_doubted = self.facts.has_doubt(winner, "partial", "not-causal", "copied-labels")
+        if is_doubted or self.facts.has_doubt(loser, "partial") or self.blindness(winner):
             return "worse" if has_loss else "inconclusive"
         if self.signals and self._has_a_price(1 if gains else -1, gains | losses):
             return "mixed"
         return "better" if gains else "worse"
+
+    def blindness(self, name: str) -> str | None:
+        """Say so if a side lacks decisions for much time in which the other has them. Silence is no merit."""
+        mine, theirs = self.sides[:: 1 if name == self.before else -1]
+        for signal in () if self.facts.run else mine.signals:  # a run here had all the data
+            decided, other = (side.signals[signal].flaws.decided_share for side in (mine, theirs))
+            if 0 < decided < other - BLIND:
+                where = f" on {signal}" * (signal != DEFAULT_SIGNAL)
+                return f"{name} has no decision{where} for {percent(1 - decided)} of the time"
+        return None
 
     def _is_hollow(self, test: PairedTest) -> bool:
         """A higher F1 is no merit of a detector that flags everything (draft §3.2)."""

@@ -19,6 +19,8 @@ from alarmbench.results.alerts import rule_name
 from alarmbench.results.comparisons import Comparison, PairedTest, SignalChange, Verdict
 from alarmbench.results.measurement import DetectorMeasurement, SignalMeasurement
 
+_WORST_FIRST = ("worse", "mixed", "inconclusive", "better")
+
 
 class Judgement(NamedTuple):
     verdict: Verdict
@@ -76,9 +78,9 @@ def compare_pair(facts: Facts) -> Judgement:
             if rule.without_data and not (name in old.rules and old.rules[name].without_data)
         ],
     )
-    return Judgement(
-        verdict, tested(replace(pair, waived=frozenset(waived)))[0] if waived else verdict, comparison, pair
-    )
+    # With fewer tests left, one may newly come out real. But accepting a loss must never harm.
+    verdicts = [verdict, tested(replace(pair, waived=frozenset(waived)))[0]] if waived else [verdict]
+    return Judgement(verdict, max(verdicts, key=_WORST_FIRST.index), comparison, pair)
 
 
 def _accepted(facts: Facts) -> Sequence[str]:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import chain
 
 from alarmbench.judging.assessment import at_least, flags_everything
-from alarmbench.judging.cutoffs import LEVEL, NOTABLE_SHARE
+from alarmbench.judging.cutoffs import BARELY_SHARED, LEVEL, NOTABLE_SHARE, UNLIKELY_SILENCE
 from alarmbench.judging.findings.registry import DetectorFacts, detector_check, finding
 from alarmbench.model.output import DEFAULT_SIGNAL
-from alarmbench.model.time import MINUTE
-from alarmbench.model.words import listing, plural
+from alarmbench.model.time import MINUTE, iso
+from alarmbench.model.words import listing, percent, plural
 from alarmbench.results.alerts import always_on_words
 from alarmbench.results.findings import Finding
 
@@ -20,7 +20,7 @@ def _on_always_on(detector: DetectorFacts) -> Iterator[Finding]:
     if stuck := detector.measured.alerts.account.always_on:
         words = always_on_words(stuck).replace("the alert", "The alert")
         message = f"{words}. Such alerts count as neither catches nor false alerts."
-        remedy = "Unless it is a heartbeat, fix the condition or the threshold."
+        remedy = "Fix the condition or the threshold; or, for a heartbeat, leave it out of the export."
         # Where whole signals of windows are flagged, flags-everything already says so.
         signals = (
             detector.measured.signals[name]
@@ -46,6 +46,8 @@ def _on_unplaced(detector: DetectorFacts) -> Iterator[Finding]:
         "That may be a coincidence, so it is no catch."
     )
     remedy = f"If a rule speaks of the whole system, add --global {shlex.quote(rules[0])}."
+    if keys:
+        remedy += f" To match without the {keys[0]}, add --ignore-dimension {shlex.quote(keys[0])}."
     yield finding("unplaced-alerts", None, message, remedy)
 
 
@@ -85,3 +87,25 @@ def _on_early_alerts(detector: DetectorFacts) -> Iterator[Finding]:
         yield finding(
             "early-alerts", None, message, f"If those times were recorded late, add --slack {slack}m."
         )
+
+
+@detector_check
+def _on_cut_off_export(detector: DetectorFacts) -> Iterator[Finding]:
+    """A list that stops early looks quiet."""
+    everything, listed = detector.facts.measured.labels.occupied, detector.measured.alerts.occupied
+    if not everything or not listed or everything.end <= everything.start:
+        return
+    silences = {
+        f"before {iso(listed.start)}": listed.start - everything.start,
+        f"after {iso(listed.end)}": everything.end - listed.end,
+    }
+    for when, length in silences.items():
+        share = length / (everything.end - everything.start)
+        if share >= BARELY_SHARED and (1 - share) ** (listed.bursts - 1) < UNLIKELY_SILENCE:
+            message = (
+                f"The list has no alert {when}, which is {percent(share)} of the time that the other files "
+                "cover. Its own pace cannot explain that."
+            )
+            yield finding(
+                "empty-range", None, message, "Check that the export is whole, or narrow --from and --to."
+            )

@@ -47,7 +47,11 @@ def _on_matching(detector: DetectorFacts) -> Iterator[Finding]:
                 "One that lacks a dimension is labelled by the events on all its values."
             )
             yield finding(
-                "mixed-grain", matcher.signal, message, "If the empty cells are an accident, fill them."
+                "mixed-grain",
+                matcher.signal,
+                message,
+                "If the empty cells are an accident, fill them.",
+                "info" if detector.measured.output.is_alarms else None,
             )
 
 

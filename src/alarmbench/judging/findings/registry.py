@@ -11,7 +11,14 @@ from alarmbench.results.measurement import DetectorMeasurement, Measurement, Sig
 from alarmbench.results.signals import SignalResult
 
 _Subject = TypeVar("_Subject")
-_ON_WINDOWS = ("below-floor", "already-firing", "overhanging-alarms", "window-unstable", "finer-than-labels")
+_ON_WINDOWS = (
+    "below-floor",
+    "already-firing",
+    "overhanging-alarms",
+    "window-unstable",
+    "finer-than-labels",
+    "coarse-detection",
+)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from alarmbench.judging.assessment import at_least
 from alarmbench.judging.cutoffs import DRIFT, STRICT_LEVEL
 from alarmbench.judging.findings.registry import SignalFacts, signal_check
 from alarmbench.model.output import Series
-from alarmbench.model.words import figure, level, listing, percent, plural
+from alarmbench.model.words import figure, level, level_to_type, listing, percent, plural
 from alarmbench.results.alerts import always_on_words
 from alarmbench.results.findings import Finding
 
@@ -42,7 +42,7 @@ def _on_operating_point(signal: SignalFacts) -> Iterator[Finding]:
         message = (
             f"The ranking is sound (AUC-ROC {figure(result.auc_roc.value)}), "
             f"yet F1 is {f1}.{cause if result.flagged_fraction else ''} "
-            f"In hindsight a threshold of {level(best.threshold)} gives F1 {figure(best.f1)}."
+            f"In hindsight a threshold of {level_to_type(best.threshold)} gives F1 {figure(best.f1)}."
         )
         yield signal.finding("poor-threshold", message, remedy)
 

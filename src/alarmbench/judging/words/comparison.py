@@ -5,24 +5,29 @@ from collections.abc import Iterator
 
 from alarmbench.judging.assessment import is_inverted
 from alarmbench.judging.comparison.differences import upright
-from alarmbench.judging.comparison.pairs import Pair, is_gain
+from alarmbench.judging.comparison.pairs import Pair, is_gain, not_among
 from alarmbench.judging.comparison.verdict import Judgement
-from alarmbench.judging.cutoffs import FEW_BLOCKS, LONGER
+from alarmbench.judging.cutoffs import FEW_BLOCKS, LONGER, NOTABLE_DELAY
 from alarmbench.judging.words.counts import caught_words, noise_words, noun_of, spoken
 from alarmbench.model.words import figure, listing, plural
+from alarmbench.results.alerts import always_on_words
 from alarmbench.results.comparisons import Comparison, PairedTest
 from alarmbench.results.figures import FIGURES
 
-_GAPS = {"caught": "catches", "false_alerts": "false alerts", "seconds_outside_events": "needless firing"}
+_GAPS = {
+    "caught": "catches",
+    "false_alerts": "false alerts",
+    "false_pages": "false pages",
+    "seconds_outside_events": "needless firing",
+}
 
 
 def comparison_lead(judgement: Judgement) -> str:
     verdict, comparison, pair = judgement.verdict, judgement.comparison, judgement.pair
     new = comparison.after
     unaccepted = set(comparison.events_lost) - set(comparison.waived)
-    evidence = _evidence(
-        pair, new if verdict == "worse" or (unaccepted and verdict == "inconclusive") else "It"
-    )
+    subject = new if verdict == "worse" or (unaccepted and verdict == "inconclusive") else "It"
+    evidence = _evidence(pair, comparison, subject)
     return " ".join(
         [
             _decision(judgement, len(unaccepted)),
@@ -43,14 +48,25 @@ def _decision(judgement: Judgement, lost: int) -> str:
     if verdict == "mixed":
         if judgement.verdict_after_waivers == "better":
             return f"Adopt {new}, as you accept what it loses."
+        if judgement.pair.caught[0] and not judgement.pair.caught[1]:
+            return f"Keep {old}, as {new} catches nothing."
         return f"{new} is better than {old} in one way and worse in another."
     winner, decision = (new, f"Adopt {new}") if verdict == "better" else (old, f"Keep {old}")
     if any(map(is_inverted, facts.results[winner].values())):
         return f"{decision}, but reverse the sign of its score."
-    return decision + ", but mind what it loses" * (verdict == "better" and lost > 0) + "."
+    shifts = _delay_changes(judgement.pair)
+    prices = ["what it loses"] * (lost > 0) + ["the delay"] * bool(
+        shifts and statistics.median(shifts) >= NOTABLE_DELAY
+    )
+    return decision + f", but mind {listing(prices)}" * (verdict == "better" and bool(prices)) + "."
 
 
-def _evidence(pair: Pair, subject: str) -> Iterator[str]:
+def _delay_changes(pair: Pair) -> list[float]:
+    earlier, later = (side.alerts.account.catches for side in pair.sides)
+    return [later[event].delay_seconds - earlier[event].delay_seconds for event in earlier if event in later]
+
+
+def _evidence(pair: Pair, comparison: Comparison, subject: str) -> Iterator[str]:
     facts, noun = pair.facts, noun_of(pair.facts.measured)
     before, after = (side.alerts.account for side in pair.sides)
     old, new, was = before.totals, after.totals, pair.before
@@ -63,13 +79,15 @@ def _evidence(pair: Pair, subject: str) -> Iterator[str]:
     elif is_luck:
         yield f"{subject} raises {noise}, and neither catches clearly more {noun}s than luck would."
     else:
-        earlier, later = before.catches, after.catches
-        shifts = [
-            later[event].delay_seconds - earlier[event].delay_seconds for event in earlier if event in later
-        ]
+        shifts = _delay_changes(pair)
         shift = statistics.median(shifts) if shifts else 0
-        sooner = f", {spoken(abs(shift))} {'later' if shift > 0 else 'sooner'}" * bool(shift)
+        among = f" on the {len(shifts):,} that both catch" * (2 * len(shifts) < max(old.caught, new.caught))
+        sooner = f", {spoken(abs(shift))} {'later' if shift > 0 else 'sooner'}{among}" * bool(shift)
         yield f"{subject} catches {caught_words(new, noun)} ({was}: {old.caught:,}){sooner}, with {noise}."
+    if any(test.figure == "false_pages" and test.is_real for test in comparison.tests):
+        yield f"Of its false alerts, {new.false_pages:,} in all are pages ({was}: {old.false_pages:,})."
+    if cleared := not_among(before.always_on, after.always_on):
+        yield f"Only in {was}, {always_on_words(cleared)}."
     if (
         new.false_alerts < old.false_alerts
         and new.seconds_outside_events > LONGER * old.seconds_outside_events
@@ -121,6 +139,9 @@ def _certainty(judgement: Judgement) -> str:
     real, noun = [test for test in comparison.tests if test.is_real], noun_of(facts.measured)
     if comparison.newly_always_on:
         return f"Newly always on in {comparison.after}: {listing(comparison.newly_always_on, 3)}."
+    if real and judgement.verdict == "inconclusive":
+        for blindness in filter(None, map(judgement.pair.blindness, (comparison.after, comparison.before))):
+            return f"The gap counts for nothing, as {blindness}."
     if real and judgement.verdict == "inconclusive" and any(facts.grave_doubts.values()):
         return "The gap counts for nothing while an input is in doubt."
     if real and judgement.verdict != "inconclusive":

@@ -9,6 +9,7 @@ from alarmbench.judging.words.counts import caught_words, delay_words, noise_wor
 from alarmbench.judging.words.picks import picks
 from alarmbench.model.source import CaveatKind
 from alarmbench.model.words import amount, figure_range, listing, percent
+from alarmbench.results.alerts import always_on_words
 from alarmbench.results.comparisons import SignalRanking
 from alarmbench.results.findings import Finding
 from alarmbench.results.signals import ASSESSMENTS, Assessment, SignalResult
@@ -19,7 +20,8 @@ _DOUBTS = {
     "unmatched-labels": "Check the labels before trusting any figure: some do not match the series.",
     "flags-equal-labels": "Check the columns before trusting any figure: the flags seem to be the labels.",
     "doubtful-labels": "Check the labels before trusting any figure: some cannot mean what they say.",
-    "empty-range": "Check --from and --to before trusting any rate: most of that time is empty.",
+    "empty-range": "Check --from, --to and the exports before trusting any rate: part of that time is empty.",
+    "early-alerts": "Check the incidents' start times: some alerts end just before them.",
 }
 _SPOILT: dict[CaveatKind, str] = {
     "partial": "The data of {} are partial, so the figures cannot be trusted.",
@@ -63,7 +65,8 @@ def _evidence(facts: Facts, name: str) -> str:
     totals, noun = facts.measured.detectors[name].alerts.account.totals, noun_of(facts.measured)
     if facts.has_doubt(name, "copied-labels"):
         return "Its flags cannot be judged"
-    it = "Always-on alerts aside, it" if facts.measured.detectors[name].alerts.account.always_on else "It"
+    stuck = facts.measured.detectors[name].alerts.account.always_on
+    it = f"{always_on_words(stuck).replace('the alert', 'The alert')}. Otherwise it" if stuck else "It"
     if not totals.events:
         return f"{it} has no {noun} to catch, and raises {noise_words(totals)}"
     if totals.caught and not facts.exceeds_luck(name):

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-from alarmbench.judging.cutoffs import CHANCE_HIGH
+from alarmbench.judging.comparison.differences import upright
+from alarmbench.judging.cutoffs import CHANCE_HIGH, MOST
 from alarmbench.judging.facts import Facts
 from alarmbench.model.words import figure, listing, plural
 from alarmbench.results.comparisons import SignalRanking
+from alarmbench.results.figures import FIGURES
 
 _MOST_SIGNALS = 4
-_UNFIT = ("unproven", "near-chance", "one-class")
-_UNFIT_WITHOUT_SCORES = ("flags-everything", "flags-nothing", "below-floor")
+_POOR_POINTS = ("poor-threshold", "flags-everything", "flags-nothing", "below-floor")
 
 
 def picks(facts: Facts, ranking: Mapping[str, SignalRanking], candidates: Sequence[str]) -> list[str]:
@@ -26,25 +27,25 @@ def picks(facts: Facts, ranking: Mapping[str, SignalRanking], candidates: Sequen
 def _pick(facts: Facts, signal: str, ranked: SignalRanking, candidates: Sequence[str]) -> str:
     standings = [standing for standing in ranked.standings if standing.detector in candidates]
     beaten = {name for standing in standings for name in standing.beats}
-    unfit = _UNFIT if ranked.figure == "auc_roc" else _UNFIT + _UNFIT_WITHOUT_SCORES
-    fit = [
-        standing
-        for standing in standings
-        if facts.results[standing.detector][signal].assessment not in unfit
-        and not facts.has_doubt(standing.detector, "partial", "copied-labels")
-        and (
-            ranked.figure == "f1"
-            or standing.value > CHANCE_HIGH
-            or facts.results[standing.detector][signal].assessment == "sound"
-        )
-    ]
+    fit = [standing for standing in standings if _is_fit(facts, standing.detector, signal, ranked.figure)]
     if not fit:
-        return "no detector is shown to beat chance."
+        catching = [
+            name
+            for name in candidates
+            if name in {standing.detector for standing in standings}
+            and facts.results[name][signal].assessment == "weak"
+        ]
+        though = (
+            f" by {FIGURES[ranked.figure].label}, though the catches of {listing(catching, 3)} exceed luck"
+        )
+        return f"no detector is shown to beat chance{though * bool(catching)}."
     best = next((standing for standing in fit if standing.detector not in beaten), fit[0])
     name, result = best.detector, facts.results[best.detector][signal]
     notes = [f"AUC-ROC {figure(best.value)}"] * (ranked.figure == "auc_roc")
     notes += ["once its sign is reversed"] * best.is_sign_corrected
-    notes += ["but change its threshold"] * (result.assessment in ("poor-threshold", *_UNFIT_WITHOUT_SCORES))
+    f1s = [facts.results[standing.detector][signal].f1.value or 0 for standing in fit]
+    is_wasted = ranked.figure == "auc_roc" and (result.f1.value or 0) < MOST * max(f1s)
+    notes += ["but change its threshold"] * (is_wasted or result.assessment in _POOR_POINTS)
     words = f"pick {name}" + f" ({', '.join(notes)})" * bool(notes)
     others = [standing.detector for standing in standings if standing.detector != name]
     ahead_of, level = (
@@ -55,3 +56,13 @@ def _pick(facts: Facts, signal: str, ranked: SignalRanking, candidates: Sequence
     if not ahead_of:
         return f"{words}, though its lead may be luck."
     return f"{words}: its lead over {listing(ahead_of, 3)} is real, but not over {listing(level, 3, 'or')}."
+
+
+def _is_fit(facts: Facts, name: str, signal: str, key: str) -> bool:
+    if facts.has_doubt(name, "partial", "copied-labels"):
+        return False
+    assessment = facts.results[name][signal].assessment
+    if key == "f1":
+        return assessment in ("sound", "weak", "high-floor", "poor-threshold")
+    area = upright(facts.measured.detectors[name].signals[signal]).figures.auc_roc
+    return assessment == "sound" or ((area.value or 0) > CHANCE_HIGH and (area.low or 0) > 0.5)

@@ -174,5 +174,5 @@ def grids(report: ScoreReport) -> Iterator[Grid]:
     """Those that the report has."""
     if bench := report.bench:
         tests = paired_tests(report.ranking or {}, roles(report))
-        leading = (failure_modes(bench), standings(report, bench), tests, remarks(bench))
+        leading = (standings(report, bench), failure_modes(bench), tests, remarks(bench))
         yield from (grid for grid in (*leading, _reruns(report, bench), _tuning(bench)) if grid.rows)

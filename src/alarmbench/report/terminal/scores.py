@@ -79,8 +79,8 @@ def warning_lines(report: ScoreReport, most: int, already_said: Collection[str] 
     warnings = [remark for remark in digest.warnings(report) if remark.finding.code not in already_said]
     lines: list[RenderableType] = [
         text(finding.code, "yellow")
-        + text(f"{subject and f' ({subject})'}: {finding.message}{likewise} ")
-        + text(finding.remedy, "dim")
+        + text(f"{subject and f' ({subject})'}: {finding.message} ")
+        + text(finding.remedy + likewise, "dim")
         for finding, subject, likewise in warnings[:most]
     ]
     if len(warnings) > most:

@@ -15,6 +15,7 @@ from alarmbench.scoring.alerts.cover import Cover, Spans, together
 from alarmbench.scoring.alerts.firings import LabelSet
 from alarmbench.scoring.alerts.luck import Luck
 from alarmbench.scoring.alerts.matching import CAUGHT, UNPLACED, Matched, Meetings, event_spans
+from alarmbench.scoring.alerts.occupancy import occupied_by
 from alarmbench.scoring.alerts.stretches import weekly_rate
 from alarmbench.scoring.figures.intervals import share_of_blocks
 from alarmbench.scoring.labels.blocks import Blocks
@@ -45,7 +46,7 @@ class Accountant:
 
         luck = Luck(matched, self.spans, self._counted)
         signal_of_alert = np.repeat(np.arange(len(sizes)), sizes)
-        rule_luck, signal_luck, (whole_luck,) = luck.of_parties(rule, signal_of_alert, 0 * rule)
+        (whole_luck,), rule_luck, signal_luck = luck.of_parties(rule, signal_of_alert)
         grades = {name: self._grades(signal.meetings) for name, signal in signals.items()}
         events = self._outcomes(signals, grades, all_signals)
         is_caught = np.max(list(grades.values()), axis=0) == CAUGHT
@@ -56,6 +57,7 @@ class Accountant:
                 median_delay_seconds=self._median_delay(signal.meetings),
                 alerts=int(signal.takes_part.sum()),
                 false_alerts=int(signal.is_false.sum()),
+                watched_seconds=watched_by([signal]).total / SECOND,
                 always_on=[
                     Series(*labels) for labels in compress(signal.firings.label_sets, signal.is_always_on)
                 ],
@@ -84,6 +86,9 @@ class Accountant:
             signals=by_signal,
             on_time_alone=self._catches(timely, self._counted, timely_luck),
             unplaced=self._unplaced(matched, self._counted & ~is_caught),
+            occupied=occupied_by(
+                together(*(signal.firings.alerts.where(signal.takes_part) for signal in matched))
+            ),
             early_by=self._early(matched, self._counted & ~is_caught),
         )
 
@@ -142,6 +147,7 @@ class Accountant:
             median_delay_seconds=statistics.median(delays) if delays else None,
             alerts=sum(int(signal.takes_part.sum()) for signal in matched),
             false_alerts=len(false.start),
+            false_pages=sum(int(signal.is_false_page.sum()) for signal in matched),
             false_alerts_per_week=weekly_rate(false, watched),
             false_alerts_during_other_events=int(any_event.within(false._replace(end=false.start + 1)).sum()),
             seconds_outside_events=sum(signal.label_set_time_outside for signal in matched) / SECOND,

@@ -1,21 +1,30 @@
-"""A signal's alerts: the rows of a list, or the runs of flagged windows."""
+"""A signal's alerts, with their label sets and the events that reach those."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from alarmbench.model.arrays import Bools, Ints
 from alarmbench.model.matching import Matcher
-from alarmbench.model.output import NO_TIME, RULE_LABELS, SEVERITY_LABELS, DetectorOutput, Series
+from alarmbench.model.output import (
+    NO_TIME,
+    RULE_LABELS,
+    SEVERITY_LABELS,
+    SEVERITY_ORDER,
+    DetectorOutput,
+    Series,
+)
 from alarmbench.model.settings import Settings
 from alarmbench.model.time import HOUR
 from alarmbench.scoring import spans
-from alarmbench.scoring.alerts.cover import Cover, Spans
+from alarmbench.scoring.alerts.cover import Cover, Spans, ranges
+from alarmbench.scoring.alerts.fired import Fired, flagged_runs, listed, severity_of
 from alarmbench.scoring.figures.signal import ScoredSignal
 from alarmbench.scoring.labels.events import Events
 from alarmbench.scoring.labels.reach import Reach, reach_of
+from alarmbench.scoring.windows.timeline import Timeline
 from alarmbench.scoring.windows.track import NEVER
 
 _USUAL_LEAD = HOUR
@@ -27,11 +36,21 @@ class LabelSet(NamedTuple):
 
     @property
     def severity(self) -> str | None:
-        return next(filter(None, map(dict(self.labels).get, SEVERITY_LABELS)), None)
+        return severity_of(self.labels)
+
+    @property
+    def pages(self) -> bool:
+        return (self.severity or "").casefold() in SEVERITY_ORDER[:2]
 
     def speaks_of_everything(self, settings: Settings) -> bool:
         names_no_place = all(key in (*SEVERITY_LABELS, *RULE_LABELS) for key, _ in self.labels)
         return names_no_place or self.rule in settings.global_rules
+
+
+class _Place(NamedTuple):
+    series: Series  # on the dimensions that the ground truth names
+    is_global: bool
+    watched_as: int  # the series of the grid whose watched time it has
 
 
 @dataclass(frozen=True)
@@ -40,8 +59,9 @@ class Firings:
 
     label_sets: list[LabelSet]
     place_of_label_set: Ints
-    is_global: Bools  # for each place
+    places: int
     reach: Reach  # of the events, over the places
+    is_placed: Bools  # for each entry of the reach
     watched: Spans
     alerts: Spans
     label_set: Ints  # of each alert
@@ -50,6 +70,7 @@ class Firings:
 
 
 def firings_of(output: DetectorOutput, scored: ScoredSignal, events: Events, settings: Settings) -> Firings:
+    """An output keeps its own labels and times, whatever grid and grain the draft's figures needed."""
     labeled, line = scored.labeled, scored.labeled.timeline
     is_watched = labeled.in_range & ~labeled.baseline
     first, after = spans.runs(is_watched, line.follows)
@@ -61,75 +82,85 @@ def firings_of(output: DetectorOutput, scored: ScoredSignal, events: Events, set
     usual = line.window if events.are_exact else _USUAL_LEAD
     lead = usual if settings.lead is None else settings.lead
     if output.is_alarms:
-        return _listed(output, scored, Cover(watched.as_one_group()), events, settings, lead)
-
-    first, after = spans.runs(scored.decision.flags, line.follows)
-    is_seen = spans.count_within(np.flatnonzero(is_watched & scored.decision.flags), first, after) > 0
-    first, after = first[is_seen], after[is_seen]
-    alerts = Spans(line.series_of(first), line.time[first], line.time[after - 1] + line.window)
-
-    def decided(chosen: Ints, onset: Ints) -> Ints:
-        inside, _ = line.overlapping(alerts.group[chosen], onset, onset + 1)
-        rows = inside.clip(first[chosen], after[chosen] - 1)
-        return scored.track.decision_times(rows, scored.decision.limits)
-
-    label_sets = [LabelSet(line.signal, series.dimensions) for series in line.series]
-    is_global = np.array([labels.speaks_of_everything(settings) for labels in label_sets])
-    places = np.arange(len(label_sets))
-    return Firings(label_sets, places, is_global, labeled.reach, watched, alerts, alerts.group, lead, decided)
-
-
-def _listed(
-    output: DetectorOutput,
-    scored: ScoredSignal,
-    watched: Cover,
-    events: Events,
-    settings: Settings,
-    lead: int,
-) -> Firings:
-    """A list keeps its own labels and times, whatever grid and grain the draft's figures needed."""
-    line, end = scored.labeled.timeline, np.maximum(np.asarray(output.end), output.time + 1)
-    number_of = {series: number for number, series in enumerate(line.series)}
-    series = np.array([number_of.get(series, -1) for series in output.series], dtype=np.int64)[
-        output.series_of_row
-    ]
-    rows = np.flatnonzero((series >= 0) & (watched.within(Spans(0 * series, output.time, end)) > 0))
-    if scored.track.flag is None and output.score is not None:
-        window, _ = line.overlapping(series[rows], output.time[rows], end[rows])
-        limits = np.broadcast_to(scored.decision.limits, len(line)).take(window, mode="clip")
-        rows = rows[output.score[rows] > limits]
-
-    present, label_set = np.unique(np.asarray(output.label_set_of_row)[rows], return_inverse=True)
-    label_sets = [_label_set(output.label_sets[number]) for number in present.tolist()]
-    # The grid's series come first, because an event reaches all series if it agrees with none.
-    places = {(series, False): number for series, number in number_of.items()}
-    dimensions = events.truth.dimensions
-    keys = (
-        (
-            Series(line.signal, output.label_sets[number].dimensions).projected(dimensions),
-            labels.speaks_of_everything(settings),
+        whole = Cover(watched.as_one_group())
+        fired, watched = listed(output, scored, whole), whole.spans
+    else:
+        fired = flagged_runs(output, scored, is_watched, settings)
+    label_sets = [_label_set(labels, RULE_LABELS if output.is_alarms else ()) for labels in fired.label_sets]
+    is_global = [labels.speaks_of_everything(settings) for labels in label_sets]
+    place_of: Ints
+    if not output.is_alarms and not output.label_sets:  # each series is a label set, and a place
+        reach, place_of = labeled.reach, np.arange(len(label_sets))
+        is_placed = _placed(reach, np.array(is_global))
+    else:
+        places, place_of = _places(fired, is_global, line, events, is_list=output.is_alarms)
+        reach, is_placed = _reach_over(places, events, labeled.reach)
+        bounds = watched.group.searchsorted(
+            [[place.watched_as + edge for place in places] for edge in (0, 1)]
         )
-        for number, labels in zip(present.tolist(), label_sets, strict=True)
-    )
-    place_of = np.array([places.setdefault(key, len(places)) for key in keys], dtype=np.int64)
-    alerts = Spans(place_of[label_set], output.time[rows], end[rows])
+        watched = watched.where(ranges(*bounds))._replace(
+            group=np.arange(len(places)).repeat(bounds[1] - bounds[0])
+        )
     return Firings(
         label_sets=label_sets,
         place_of_label_set=place_of,
-        is_global=np.array([is_global for _, is_global in places]),
-        reach=reach_of(events, Matcher([series for series, _ in places])),
-        watched=Spans(
-            np.arange(len(places)).repeat(len(watched.spans.start)),
-            *(np.tile(edge, len(places)) for edge in watched.spans[1:]),
-        ),
-        alerts=alerts,
-        label_set=label_set,
+        places=int(max(len(line.series), place_of.max(initial=0) + 1)),
+        reach=reach,
+        is_placed=is_placed,
+        watched=watched,
+        alerts=fired.alerts._replace(group=place_of[fired.alerts.group]),
+        label_set=fired.alerts.group,
         lead=lead,
-        decided=lambda chosen, _: alerts.start[chosen],
+        decided=fired.decided,
     )
 
 
-def _label_set(series: Series) -> LabelSet:
+def _places(
+    fired: Fired, is_global: Sequence[bool], line: Timeline, events: Events, *, is_list: bool
+) -> tuple[list[_Place], Ints]:
+    """The grid's series are places too, because an event reaches all series if it agrees with none."""
+    places = {
+        _Place(series, False, 0 if is_list else number): number for number, series in enumerate(line.series)
+    }
+    signal = line.signal if events.from_label_column else None  # such events lie on the grid's signals
+    named = events.truth.dimensions
+    series = (
+        Series(signal or labels.signal, labels.dimensions).projected(named) for labels in fired.label_sets
+    )
+    place_of = [places.setdefault(key, len(places)) for key in map(_Place, series, is_global, fired.series)]
+    return list(places), np.array(place_of, dtype=np.int64)
+
+
+def _placed(reach: Reach, is_global: Bools) -> Bools:
+    return reach.observable[reach.event] & (reach.names_place | is_global[reach.series])
+
+
+def _reach_over(places: Sequence[_Place], events: Events, on_grid: Reach) -> tuple[Reach, Bools]:
+    """Match each place on its own signal, even if the grid has merged it into another."""
+    by_signal: dict[str, list[int]] = {}
+    for number, place in enumerate(places):
+        by_signal.setdefault(place.series.signal, []).append(number)
+    parts = []
+    for numbers in by_signal.values():
+        reach = reach_of(events, Matcher([places[number].series for number in numbers]), refuses=False)
+        is_placed = _placed(reach, np.array([places[number].is_global for number in numbers]))
+        parts.append(
+            (
+                reach.event,
+                np.array(numbers)[reach.series],
+                reach.start,
+                reach.end,
+                reach.names_place,
+                is_placed,
+            )
+        )
+    event, series, start, end, names_place, is_placed = map(np.concatenate, zip(*parts, strict=True))
+    return replace(
+        on_grid, event=event, series=series, start=start, end=end, names_place=names_place
+    ), is_placed
+
+
+def _label_set(series: Series, rule_labels: Sequence[str]) -> LabelSet:
     labels = dict(series.dimensions)
-    key = next((key for key in RULE_LABELS if key in labels), "")
+    key = next((key for key in rule_labels if key in labels), "")
     return LabelSet(labels.pop(key, series.signal), tuple(labels.items()))

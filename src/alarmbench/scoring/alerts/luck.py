@@ -16,7 +16,7 @@ from alarmbench.scoring.alerts.matching import EventSpans, Matched
 
 class Luck:
     def __init__(self, signals: Sequence[Matched], events: EventSpans, counted: Bools) -> None:
-        offsets = np.cumsum([0, *(len(signal.firings.is_global) for signal in signals)])
+        offsets = np.cumsum([0, *(signal.firings.places for signal in signals)])
         numbered = list(zip(signals, offsets.tolist(), strict=False))
         self._events, self._counted = Spans(0 * events.start, events.start, events.end), counted
         self._fresh = together(
@@ -32,20 +32,22 @@ class Luck:
         self._place = np.concatenate([signal.placed[1] + first for signal, first in numbered])
 
     def of_parties(self, *partitions: Ints) -> list[Floats]:
-        """Return each party's luck. A partition gives each alert a party, such as its rule."""
+        """Return the luck of all alerts, then of each party. A partition gives each alert a party."""
         alike: dict[bytes, list[int]] = {}  # events that the same places can catch
         for event, entries in enumerate(spans.members(self._event, len(self._counted))):
             if self._counted[event] and len(entries):
                 alike.setdefault(np.unique(self._place[entries]).astype(np.int64).tobytes(), []).append(event)
         alerts_at, watched_at = _by_place(self._fresh), _by_place(self._watched)
-        totals = [np.zeros(partition.max(initial=0) + 1) for partition in partitions]
+        distinct = [np.zeros_like(partitions[0]), *(partition for partition in partitions if partition.any())]
+        totals = [np.zeros(partition.max(initial=0) + 1) for partition in distinct]
         for key, events in alike.items():
             places = np.frombuffer(key, dtype=np.int64)
             alerts, watched = alerts_at(places), Cover(self._watched.where(watched_at(places)).as_one_group())
-            for total, partition in zip(totals, partitions, strict=True):
+            for total, partition in zip(totals, distinct, strict=True):
                 fresh = self._fresh.where(alerts)._replace(group=partition[alerts])
                 total += _mean_catches(fresh, self._events.where(np.array(events)), watched, len(total))
-        return totals
+        whole, others = totals[0], iter(totals[1:])
+        return [whole, *(next(others) if partition.any() else whole for partition in partitions)]
 
     def on_time_alone(self) -> tuple[Bools, float]:
         """Return the events that any alert is timely for, and how many luck would give."""

@@ -24,13 +24,16 @@ class EventSpans(NamedTuple):
     end: Ints
     cooldown_end: Ints
     latest: Ints  # which no symptom may run past
+    open_until: Ints  # through the cooldown, even for a dominant one
     slack: int
 
 
 def event_spans(events: Events, is_dominant: Bools, slack: int) -> EventSpans:
     latest = np.where(is_dominant, events.start + DAY, NEVER)
     end = np.minimum(np.maximum(events.end, events.start + 1), latest)
-    return EventSpans(events.start - slack, end, events.cooldown_end.clip(end, latest), latest, slack)
+    return EventSpans(
+        events.start - slack, end, events.cooldown_end.clip(end, latest), latest, events.cooldown_end, slack
+    )
 
 
 class Meetings(NamedTuple):
@@ -55,6 +58,11 @@ class Matched:
     placed: tuple[Ints, Ints]  # pairs of an event and a place whose alerts can catch it
     early: tuple[Ints, Ints]  # events, and the slack with which a false alert would overlap them
 
+    @property
+    def is_false_page(self) -> Bools:
+        pages = np.array([labels.pages for labels in self.firings.label_sets], dtype=np.bool_)
+        return self.is_false & pages[self.firings.label_set]
+
 
 def match(firings: Firings, events: EventSpans, watched_from: int | None) -> Matched:
     reach, alerts = firings.reach, firings.alerts
@@ -68,18 +76,17 @@ def match(firings: Firings, events: EventSpans, watched_from: int | None) -> Mat
     def outside(asked: Spans) -> Ints:
         return everything.within(asked) - excused.within(asked)
 
-    places, place_of = len(firings.is_global), firings.place_of_label_set
     fired = Cover(alerts._replace(group=firings.label_set)).spans
-    fired_outside = np.bincount(
-        fired.group, outside(fired._replace(group=place_of[fired.group])), len(place_of)
+    fired_outside = outside(fired._replace(group=firings.place_of_label_set[fired.group]))
+    is_always_on = _always_on(
+        firings, fired, excusing._replace(end=np.maximum(excusing.end, events.open_until[reach.event]))
     )
-    is_always_on = 2 * fired_outside > (everything.totals(places) - excused.totals(places))[place_of]
     takes_part = ~is_always_on[firings.label_set]
     is_false = takes_part & (excused.within(alerts) == 0)
 
     has_start = takes_part if watched_from is None else takes_part & (alerts.start > watched_from)
     fresh_end = np.where(has_start, np.minimum(alerts.end, alerts.start + firings.lead + 1), alerts.start)
-    is_placed = reach.observable[reach.event] & (reach.names_place | firings.is_global[reach.series])
+    is_placed = firings.is_placed
 
     entry, alert = _pairs(active, alerts, takes_part)
     is_timely = has_start[alert] & (fresh_end[alert] > start[entry])
@@ -98,11 +105,20 @@ def match(firings: Firings, events: EventSpans, watched_from: int | None) -> Mat
         is_false=is_false,
         time_outside=outside(alerts) * takes_part,
         fresh=alerts._replace(end=fresh_end),
-        label_set_time_outside=int(fired_outside[~is_always_on].sum()),
+        label_set_time_outside=int(fired_outside[~is_always_on[fired.group]].sum()),
         meetings=Meetings(reach.event[entry], alert, outcome, firings.decided(alert, start[entry])),
         placed=(reach.event[is_placed], reach.series[is_placed]),
         early=(reach.event[before], start[before] + events.slack - alerts.start[early]),
     )
+
+
+def _always_on(firings: Firings, fired: Spans, open_events: Spans) -> Bools:
+    """Tell which label sets fire for over half of the watched time in which none of their events is open."""
+    place_of, places = firings.place_of_label_set, firings.places
+    busy, everything = Cover(open_events), Cover(together(open_events, firings.watched))
+    by_place = fired._replace(group=place_of[fired.group])
+    firing = np.bincount(fired.group, everything.within(by_place) - busy.within(by_place), len(place_of))
+    return 2 * firing > (everything.totals(places) - busy.totals(places))[place_of]
 
 
 def _pairs(events: Spans, alerts: Spans, among: Bools) -> tuple[Ints, Ints]:

@@ -72,6 +72,7 @@ class Noise:
     overhanging_windows: Floats
     false_runs: tuple[Ints, Ints]  # the start of each run of false-positive windows, and their number
     false_alerts: Spans
+    false_pages: Ints  # their starts
     outside: tuple[Ints, Ints]  # the start of each alert, and its time outside events
 
     def tallies(self, cuts: Ints) -> Tallies:
@@ -86,6 +87,7 @@ class Noise:
             true_windows=np.pad(self.true_windows, after_blocks),
             false_windows=np.pad(self.overhanging_windows, after_blocks) + by_stretch(*self.false_runs),
             false_alerts=by_stretch(self.false_alerts.start),
+            false_pages=by_stretch(self.false_pages),
             seconds_outside_events=by_stretch(*self.outside) / SECOND,
         )
 
@@ -102,5 +104,6 @@ def noise_of(scored: ScoredSignal, matched: Matched) -> Noise:
         overhanging_windows=np.bincount(overhanging, (after - first)[overhangs], units).astype(np.float64),
         false_runs=(scored.labeled.timeline.time[first[~overhangs]], (after - first)[~overhangs]),
         false_alerts=alerts.where(matched.is_false),
+        false_pages=alerts.start[matched.is_false_page],
         outside=(alerts.start, matched.time_outside),
     )

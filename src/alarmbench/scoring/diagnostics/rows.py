@@ -3,7 +3,7 @@
 import numpy as np
 
 from alarmbench.metrics.counts import share
-from alarmbench.model.arrays import Ints
+from alarmbench.model.arrays import Bools, Ints
 from alarmbench.model.output import DetectorOutput, Series
 from alarmbench.results.measurement import FalseFlags, RowCount, RowFlaws
 from alarmbench.scoring import spans
@@ -32,8 +32,27 @@ def flaws_of(output: DetectorOutput, prepared: PreparedSignal) -> RowFlaws:
         absent_windows=blemishes.absent_windows,
         filled_windows=track.filled,
         undecided_windows=int(np.count_nonzero(is_undecided & prepared.sample.labeled.evaluated)),
+        decided_share=_decided_share(output, prepared),
         flags_decide=track.flag is not None,
     )
+
+
+def _decided_share(output: DetectorOutput, prepared: PreparedSignal) -> float:
+    track, labeled = prepared.track, prepared.sample.labeled
+    if output.is_alarms or not (len(prepared.blemishes.undecided) or track.filled):
+        return 1.0
+    if track.flag is None:
+        times = track.timeline.time[~np.isnan(np.asarray(track.score))]
+    else:
+        is_decided = _is_on(output, labeled.timeline.signal)
+        times = output.time[is_decided if output.empty_flag is None else is_decided & ~output.empty_flag]
+    (start, end), (opens, closes) = spans.merged(times, times + track.timeline.window), labeled.watched
+    undecided = spans.covered(np.append(start, opens), np.append(end, closes)) - spans.covered(start, end)
+    return 1 - undecided / spans.covered(opens, closes)
+
+
+def _is_on(output: DetectorOutput, signal: str) -> Bools:
+    return np.array([series.signal == signal for series in output.series])[output.series_of_row]
 
 
 def stuck_series(scored: ScoredSignal) -> list[Series]:
@@ -67,8 +86,7 @@ def is_without_data(output: DetectorOutput, prepared: PreparedSignal) -> bool:
     labeled, undecided = prepared.sample.labeled, prepared.blemishes.undecided
     if output.is_alarms or not len(undecided):
         return False
-    is_on_signal = np.array([series.signal == labeled.timeline.signal for series in output.series])
-    is_decided = is_on_signal[output.series_of_row]
+    is_decided = _is_on(output, labeled.timeline.signal)
     is_decided[undecided] = False
     return not (
         is_decided & (output.time >= labeled.watched[0][0]) & (output.time < labeled.watched[1][-1])

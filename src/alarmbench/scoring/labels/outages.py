@@ -13,10 +13,13 @@ _MOST_LINKS = 20  # of one event; more that end within half an hour are linked a
 
 
 def neighbours(events: Events, among: Ints) -> Iterator[tuple[int, int]]:
-    """Yield the pairs of events whose gap is under half an hour, and under the shorter one's length."""
+    """Yield the pairs of events whose gap is under half an hour, and under the shorter one's length.
+
+    An event of no length marks only a moment, and sets no limit.
+    """
     by_end = among[events.end[among].argsort()]
     start, end = events.start[by_end], events.end[by_end]
-    reach = np.minimum(end - start, _LONGEST_GAP)
+    reach = np.where(end > start, np.minimum(end - start, _LONGEST_GAP), _LONGEST_GAP)
     first, after = end.searchsorted(start - reach, side="right"), end.searchsorted(start, side="right")
     for later in np.flatnonzero(after > first).tolist():
         ended = slice(first[later], after[later])

@@ -28,13 +28,14 @@ class Reach:
     observable: Bools
 
 
-def reach_of(events: Events, matcher: Matcher) -> Reach:
+def reach_of(events: Events, matcher: Matcher, *, refuses: bool = True) -> Reach:
+    """It `refuses` a label that has no dimension in common with the series."""
     entries, reached, named, pairs = [], [matcher.everything[:0]], [np.zeros(0, dtype=np.bool_)], 0
     observable = np.array(
         [is_observable(event, matcher.signal) for event in events.truth.events], dtype=np.bool_
     )
     for number, event in enumerate(events.truth.events):
-        for place, series, start, end in _reached(event, events, matcher):
+        for place, series, start, end in _reached(event, events, matcher, refuses=refuses):
             entries.append((number, to_micros(start), to_micros(end), len(series)))
             reached.append(series)
             named.append(matcher.naming(place, series))
@@ -55,12 +56,14 @@ def reach_of(events: Events, matcher: Matcher) -> Reach:
 
 
 def _reached(
-    event: Event, events: Events, matcher: Matcher
+    event: Event, events: Events, matcher: Matcher, *, refuses: bool
 ) -> Iterator[tuple[Place, Ints, datetime, datetime]]:
     by_schedule = events.labeling == "schedule"
     symptoms = [symptom for symptom in event.symptoms if is_on(symptom, matcher.signal)]
     for symptom in symptoms:
-        if events.from_label_column:
+        if not refuses:
+            series = matcher.agreeing(symptom)
+        elif events.from_label_column:
             series = matcher.exactly(symptom)
         else:
             series = matcher.on_own_signal(

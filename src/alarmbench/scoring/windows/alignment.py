@@ -75,6 +75,8 @@ class Grain:
             for key, _ in set(old.dimensions) - set(new.dimensions)
         }
         lost |= {"signal"} if output.has_signals and coarse and not self._has_signals else set()
+        if lost and not output.label_sets:
+            output = replace(output, label_sets=output.series, label_set_of_row=output.series_of_row)
         return replace(
             output,
             dimensions=tuple(sorted(self._columns)),
