@@ -95,3 +95,9 @@ def test_silence_for_lack_of_decisions_wins_nothing(fill_missing):
     )
     assert (ours["verdict"], [gate["passed"] for gate in ours["gates"]]) == ("inconclusive", [False, False])
     assert "after has no decision for 96% of the time" in ours["conclusion"]
+
+
+def test_the_name_of_an_alert_is_no_place():
+    ours = detector(PLAIN.with_columns(alert=pl.lit("Errors"), severity=pl.lit("page")), TRUTH, **WATCHED)
+    assert ours["alerts"]["totals"]["caught"] == 12
+    assert "unmatched-labels" not in [finding["code"] for finding in ours["findings"]]

@@ -8,6 +8,7 @@ from alarmbench.model.words import assignments
 
 DEFAULT_SIGNAL = "default"  # of an output with no signal column; matches every symptom's signal
 RULE_LABELS = ("alertname", "rule")
+NAME_LABELS = (*RULE_LABELS, "alert", "alarm", "alert_name", "alarm_name", "rule_name")  # they name no place
 SEVERITY_LABELS = ("severity", "priority")
 SEVERITY_ORDER = ("critical", "page", "error", "high", "warning", "ticket", "info")  # the highest first
 NO_TIME = -(2**63)  # an empty decided_at

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 
 from alarmbench.judging.findings.registry import DetectorFacts, detector_check, finding
+from alarmbench.model.output import NAME_LABELS, SEVERITY_LABELS
 from alarmbench.model.words import listing
 from alarmbench.results.findings import Finding
 
@@ -42,12 +43,13 @@ def _on_columns(detector: DetectorFacts) -> Iterator[Finding]:
         remedy = f"Add --column {column}={key}, or --ignore-dimension {key} if they differ."
         yield finding("unmatched-labels", None, message, remedy)
 
-    ignored = output.source.ignored_columns
+    ignored = [name for name in output.source.ignored_columns if name not in (*NAME_LABELS, *SEVERITY_LABELS)]
     if labelled and ignored and not (watched or alike or output.merged_over):
         keys = sorted(labelled)
         message = (
-            f"The ground truth names {listing(keys)}, but the output has no such column, "
-            f"so a flag anywhere counts. Its ignored columns are {listing(ignored)}."
+            f"The ground truth names {listing(keys)}, but the output has no such column"
+            + ", so a flag anywhere counts" * (not detector.measured.alerts.unplaced)
+            + f". Its ignored columns are {listing(ignored)}."
         )
         remedy = f"If one of them is the {keys[0]}, add --column {keys[0]}=NAME."
         yield finding("unmatched-labels", None, message, remedy)

@@ -1,6 +1,7 @@
 """Findings on labels and series that fail to meet. Each would silently move every figure."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from itertools import islice
@@ -124,9 +125,9 @@ def _twins(places: Sequence[Place], matchers: Sequence[Matcher]) -> Iterator[Fin
     }
     spellings: dict[tuple[str, str], list[str]] = {}
     for key, value in sorted(present):
-        spellings.setdefault(
-            (key, "".join(filter(str.isalpha, value.casefold())) + _digits(value)), []
-        ).append(value)
+        spellings.setdefault((key, "".join(filter(str.isalpha, _folded(value))) + _digits(value)), []).append(
+            value
+        )
     twins = [
         f"{key} {listing(list(map(quoted, values)))}"
         for (key, _), values in spellings.items()
@@ -165,7 +166,7 @@ def _near_misses(places: Sequence[Place], outputs: Sequence[OutputHeader]) -> It
 
 def _is_near(name: str, other: str, is_other_labelled: bool) -> bool:
     """Names that differ in their digits are siblings. `_twins` and `_lists` report two of the other cases."""
-    words, others = (re.findall(r"[^\W_]+", text.casefold()) for text in (name, other))
+    words, others = (re.findall(r"[^\W_]+", _folded(text)) for text in (name, other))
     joined, other_joined = "".join(words), "".join(others)
     if _digits(name) != _digits(other) or other in _SEPARATORS.split(name) or not (words and others):
         return False
@@ -179,6 +180,10 @@ def _is_near(name: str, other: str, is_other_labelled: bool) -> bool:
     )
     is_typo = len(odd) > 4 and bool(get_close_matches(odd[:200], [other_odd[:200]], cutoff=0.8))
     return has_affix or is_within or is_typo
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _digits(value: str) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from alarmbench.model.arrays import Bools, Ints
 from alarmbench.model.matching import Matcher
 from alarmbench.model.output import (
+    NAME_LABELS,
     NO_TIME,
     RULE_LABELS,
     SEVERITY_LABELS,
@@ -43,7 +44,7 @@ class LabelSet(NamedTuple):
         return (self.severity or "").casefold() in SEVERITY_ORDER[:2]
 
     def speaks_of_everything(self, settings: Settings) -> bool:
-        names_no_place = all(key in (*SEVERITY_LABELS, *RULE_LABELS) for key, _ in self.labels)
+        names_no_place = all(key in (*SEVERITY_LABELS, *NAME_LABELS) for key, _ in self.labels)
         return names_no_place or self.rule in settings.global_rules
 
 
