@@ -164,6 +164,17 @@ def test_lists_are_ranked_by_what_people_decide_on():
     assert ours["conclusion"].startswith("Pick short: its lead is real.")
 
 
+def test_real_leads_on_several_signals_are_called_real_once():
+    (weak, truth), (strong, _) = campaign(lift=1), campaign(lift=6)
+    outputs = {
+        name: pl.concat(windows(scores).with_columns(signal=pl.lit(signal)) for signal in ("logs", "traces"))
+        for name, scores in (("weak", weak), ("twin", weak), ("strong", strong))
+    }
+    conclusion = report(outputs, truth)["conclusion"]
+    assert (conclusion.count("pick strong"), conclusion.count("is real")) == (2, 1)
+    assert "Each lead is real." in conclusion
+
+
 def test_equal_lists_rarely_get_a_winner():
     def drawn(random, spans):
         false = random.integers(1, WEEK - 10, random.poisson(10)).tolist()

@@ -10,6 +10,7 @@ from alarmbench.results.comparisons import SignalRanking
 from alarmbench.results.figures import FIGURES
 
 _MOST_SIGNALS = 4
+_IS_REAL = ": its lead is real."
 _POOR_POINTS = ("poor-threshold", "flags-everything", "flags-nothing", "below-floor")
 
 
@@ -19,7 +20,9 @@ def picks(facts: Facts, ranking: Mapping[str, SignalRanking], candidates: Sequen
         words = _pick(facts, signal, ranked, candidates)
         is_alone = facts.all_signals == {signal}
         sentences.append(words[0].upper() + words[1:] if is_alone else f"On {signal}, {words}")
-    if more := len(ranking) - len(sentences):
+    if len(sentences) > 1 and all(sentence.endswith(_IS_REAL) for sentence in sentences):
+        sentences = [*(sentence.replace(_IS_REAL, ".") for sentence in sentences), "Each lead is real."]
+    if (more := len(ranking) - _MOST_SIGNALS) > 0:
         sentences.append(f"The ranking has {plural(more, 'more signal')}.")
     return sentences
 
@@ -52,7 +55,7 @@ def _pick(facts: Facts, signal: str, ranked: SignalRanking, candidates: Sequence
         [other for other in others if (other in best.beats) == is_real] for is_real in (True, False)
     )
     if not level:
-        return f"{words}: its lead is real." if others else f"{words}."
+        return words + (_IS_REAL if others else ".")
     if not ahead_of:
         return f"{words}, though its lead may be luck."
     return f"{words}: its lead over {listing(ahead_of, 3)} is real, but not over {listing(level, 3, 'or')}."
