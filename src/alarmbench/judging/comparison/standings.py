@@ -1,10 +1,10 @@
 """Three or more detectors in order, with the gaps that are real."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, combinations, islice
 from typing import Literal
 
-from alarmbench.judging.comparison.correction import decided
+from alarmbench.judging.comparison.correction import PendingTest, decided
 from alarmbench.judging.comparison.differences import difference, interval_of, upright
 from alarmbench.judging.comparison.pairs import Pair, not_among
 from alarmbench.judging.facts import Facts
@@ -37,7 +37,7 @@ def rank(facts: Facts) -> dict[str, SignalRanking]:
             ]
 
     pending = [
-        list(pair.operating_tests() if pair.signals else pair.ranking_test(signal))
+        _swapped(pair.operating_tests()) if pair.signals else list(pair.ranking_test(signal))
         for signal in pairs
         for pair in pairs[signal]
     ]
@@ -57,6 +57,11 @@ def rank(facts: Facts) -> dict[str, SignalRanking]:
         ]
         rankings[signal] = SignalRanking(figure=key, standings=standings, gaps=gaps)
     return rankings
+
+
+def _swapped(tests: Iterable[PendingTest]) -> list[PendingTest]:
+    """Among many pairs, luck sets some apart on every outage, which F1's jackknife takes for proof."""
+    return [test._replace(jackknife=None) for test in tests]
 
 
 def _value(entrant: SignalMeasurement, key: _Key) -> float:
