@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from builders import run
+from fleet import replay, url  # noqa: F401 - fixtures
 from hypothesis import settings
 from shop import write_shop
 
@@ -35,6 +36,21 @@ def chromium():
 @pytest.fixture(scope="session")
 def prometheus_programs():
     return _program("prometheus"), _program("promtool")
+
+
+@pytest.fixture(scope="session")
+def victoria_metrics_program():
+    return _program("victoria-metrics")
+
+
+@pytest.fixture(scope="session")
+def openssl():
+    return _program("openssl")
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
 
 
 @pytest.fixture(scope="session")

@@ -165,6 +165,20 @@ def evaluate(rows, truth, window, labeling, cooldown):
     return signals, latencies
 
 
+def alert_states_under_limit(holds, hold, keep_firing, limit):
+    """Several alerts, with durations in steps. A step with too many active alerts drops them all."""
+    active, fired = {}, []
+    for now, present in enumerate(zip(*holds, strict=True)):
+        for alert, is_present in enumerate(present):
+            since, absent_since, fires = active.pop(alert, (now, None, False))
+            absent_since = None if is_present else now if absent_since is None else absent_since
+            if is_present or (fires and now - absent_since < keep_firing):
+                active[alert] = since, absent_since, fires or now - since >= hold
+        active = {} if 0 < limit < len(active) else active
+        fired.append([alert in active and active[alert][2] for alert in range(len(present))])
+    return [list(column) for column in zip(*fired, strict=True)]
+
+
 def alert_states(holds, step, hold, keep_firing):
     """One alert through Prometheus's states, an evaluation at a time."""
     state, active_at, absent_since, fired = "inactive", None, None, []

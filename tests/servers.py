@@ -1,9 +1,13 @@
-"""A real Prometheus on loopback, for tests and benchmarks."""
+"""Real servers on loopback, and fronts for them, for tests and benchmarks."""
 
+import json
 import socket
 import subprocess
+import threading
 import time
 from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
 
 import requests
 
@@ -33,7 +37,7 @@ def prometheus(folder, *flags, config=""):
     command += ["--storage.tsdb.retention.time=10y", f"--web.listen-address={address}", *flags]
     with (folder / "log").open("w") as log, subprocess.Popen(command, cwd=folder, stderr=log) as process:
         try:
-            while not _is_ready(f"http://{address}", folder):
+            while "Server is ready" not in (folder / "log").read_text() or not _is_open(address):
                 assert process.poll() is None, (folder / "log").read_text()
                 time.sleep(0.05)
             yield f"http://{address}"
@@ -41,8 +45,73 @@ def prometheus(folder, *flags, config=""):
             process.kill()
 
 
-def _is_ready(url, folder):
-    with suppress(requests.ConnectionError):
-        requests.get(f"{url}/-/ready", timeout=10)
-        return "Server is ready" in (folder / "log").read_text()
+@contextmanager
+def victoria_metrics(folder, series):
+    address = f"127.0.0.1:{free_port()}"
+    command = [
+        "victoria-metrics",
+        "-storageDataPath=data",
+        "-retentionPeriod=100y",
+        f"-httpListenAddr={address}",
+    ]
+    lines = "".join(f"{name} {value} {moment}000\n" for name, points in series for moment, value in points)
+    with (folder / "log").open("w") as log, subprocess.Popen(command, cwd=folder, stderr=log) as process:
+        try:
+            while not _is_open(address):
+                assert process.poll() is None, (folder / "log").read_text()
+                time.sleep(0.05)
+            requests.post(f"http://{address}/api/v1/import/prometheus", lines, timeout=60).raise_for_status()
+            deadline = time.monotonic() + 60
+            while _stored_rows(address) < lines.count("\n"):
+                assert time.monotonic() < deadline
+                time.sleep(0.1)
+            yield f"http://{address}"
+        finally:
+            process.kill()
+
+
+def _is_open(address):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", int(address.split(":")[1])), 10):
+        return True
     return False
+
+
+def _stored_rows(address):
+    requests.get(f"http://{address}/internal/force_flush", timeout=10)
+    export = requests.get(f"http://{address}/api/v1/export", {"match[]": '{__name__!=""}'}, timeout=60)
+    return sum(len(json.loads(line)["values"]) for line in export.iter_lines())
+
+
+@contextmanager
+def serving(answer):
+    """`answer` turns a request, with its `parameters`, into a status, a body and perhaps some headers."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            form = self.rfile.read(int(self.headers["Content-Length"] or 0)).decode()
+            self.parameters = dict(parse_qsl(urlsplit(self.path).query) + parse_qsl(form))
+            status, body, *headers = answer(self)
+            self.send_response(status)
+            for header in [("Content-Type", "text/plain; version=0.0.4"), *headers]:
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def do_POST(self):
+            self.do_GET()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as front:
+        front.handle_error = lambda *_: None  # a client that has given up
+        threading.Thread(target=front.serve_forever, args=(0.01,)).start()
+        try:
+            yield f"http://127.0.0.1:{front.server_port}"
+        finally:
+            front.shutdown()
+
+
+def forwarded(request, url):
+    response = requests.get(url + urlsplit(request.path).path, request.parameters, timeout=30)
+    return response.status_code, response.content

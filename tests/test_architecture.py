@@ -33,15 +33,15 @@ MAY_IMPORT = {
     "judging.bench",
     "judging.conformance": "model results judging.bench",
     "history": "model formats",
-    "replay": "model formats",
+    "replaying": "model formats",
     "datasets": "model formats",
     "detectors": "model",
     "protocols": "model metrics results scoring datasets detectors",
     "campaign": "model formats datasets",
     "audit": "model results scoring judging.conformance datasets",
-    "report": "model results history replay datasets audit campaign",
+    "report": "model results history replaying datasets audit campaign",
     "api": "model metrics formats results scoring judging history datasets detectors protocols report",
-    "cli": "model formats scoring judging history replay datasets audit campaign report api",
+    "cli": "model formats scoring judging history replaying datasets audit campaign report api",
 }
 
 

@@ -26,7 +26,7 @@ from alarmbench.history.trend import Trend
 from alarmbench.judging.conformance.checks import ROWS
 from alarmbench.model.dataset import Manifest
 from alarmbench.model.truth import GroundTruth
-from alarmbench.replay.summary import Replay
+from alarmbench.replaying.summary import Replay
 from alarmbench.results import findings
 from alarmbench.results.figures import FIGURES
 from alarmbench.results.nab import NabReport

@@ -3,7 +3,7 @@
 import inspect
 
 from alarmbench.api import parsing
-from alarmbench.api.inputs import read_inputs
+from alarmbench.api.inputs import read_inputs, within_watched
 from alarmbench.api.options import CompareOptions, EvaluationOptions, ScoreOptions
 from alarmbench.api.outputs import Outputs, before_and_after
 from alarmbench.api.recording import record_in, store_to_record_in
@@ -70,7 +70,7 @@ def _evaluate(outputs: Outputs, truth: Truth | None, options: EvaluationOptions,
     if thresholds and all(output.score is None for output in inputs.outputs):
         cause = "no output has scores to apply it to"
         raise refusal("--threshold", cause, "Leave it out, so that the flags decide")
-    measured = measure(inputs, settings)
+    measured = measure(inputs, within_watched(settings, inputs.outputs))
     report = judge(Facts(measured), compares=compares)
     if store:
         record_in(store, report)

@@ -1,6 +1,6 @@
 """Reads the files and frames of an evaluation. Each file's dimensions depend on the others'."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from alarmbench.api.outputs import Output, Outputs, named
@@ -13,6 +13,8 @@ from alarmbench.formats.table import Table
 from alarmbench.formats.tables import Tabular
 from alarmbench.model.errors import refusal
 from alarmbench.model.output import RULE_LABELS, SEVERITY_LABELS, DetectorOutput
+from alarmbench.model.settings import Settings
+from alarmbench.model.time import iso
 from alarmbench.model.truth import Baseline
 from alarmbench.model.words import listing, quoted
 from alarmbench.scoring.preparation import Inputs
@@ -85,6 +87,20 @@ def read_inputs(
     if baselines:
         ground = ground.model_copy(update={"baseline": baselines})
     return Inputs([read[name] for name in opened], ground, source, watched, labels.manifest)
+
+
+def within_watched(settings: Settings, outputs: Sequence[DetectorOutput]) -> Settings:
+    """Take --from and --to from the alarm lists that state what they watched, and never go beyond that."""
+    stated = {span: source for output in outputs for source in output.sources for span in source.watched}
+    if not stated:
+        return settings
+    start = min(first for first, _ in stated) if settings.start is None else settings.start
+    end = max(last for _, last in stated) if settings.end is None else settings.end
+    for (first, last), source in stated.items():
+        if not first <= start < end <= last:
+            cause = f"it watched {iso(first)} to {iso(last)}, not all of {iso(start)} to {iso(end)}"
+            raise refusal(source.path, cause, "Set --from and --to within what every list watched")
+    return replace(settings, start=start, end=end)
 
 
 def _opened(name: str, given: Output, reading: Reading) -> dict[str, Table]:

@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import datetime, timedelta, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -15,6 +15,7 @@ from alarmbench.api.options import SharedOptions, flag_of
 from alarmbench.formats.calendar import DateOrder, fixed_offset
 from alarmbench.formats.columns import normal, normal_value
 from alarmbench.formats.durations import parse_duration
+from alarmbench.formats.prometheus.access import Access
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.times import STRAY_YEARS, TimeRules, parse_times
 from alarmbench.judging.conformance.table import check_declarations
@@ -66,6 +67,11 @@ def span(start: Time | None, end: Time | None, rules: TimeRules) -> tuple[int | 
     if last - first > STRAY_YEARS * YEAR:
         raise refusal("--from", f"it lies more than {STRAY_YEARS} years before --to", "Correct the times")
     return first, last
+
+
+def access(given: Mapping[str, Any]) -> Access:
+    found = Access(tuple(given["headers"]), given["ca_file"], given["cert_file"], given["key_file"])
+    return replace(found, time_limit=duration("--time-limit", given.get("time_limit")) or found.time_limit)
 
 
 def duration(option: str, given: Duration | None) -> int | None:

@@ -7,11 +7,12 @@ from typing import Any
 import click
 
 from alarmbench.cli.generated_options import time_options
+from alarmbench.cli.server_options import server_options
 from alarmbench.cli.shell import json_option, progress_bar, show, warn
 
 
 @click.command()
-@click.argument("rules", type=click.Path(path_type=Path))
+@click.argument("rules", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--prometheus", required=True, metavar="URL", help="The server, such as http://localhost:9090.")
 @click.option("--from", "from_", required=True, metavar="TIME", help="The first evaluation.")
 @click.option("--to", required=True, metavar="TIME", help="The end of the replay.")
@@ -22,53 +23,55 @@ from alarmbench.cli.shell import json_option, progress_bar, show, warn
     metavar="FILE",
     help="The detector output: .parquet, .csv, .tsv or .jsonl.",
 )
-@click.option("--rule", "chosen", multiple=True, metavar="NAME", help="Replay only this alert. Repeatable.")
+@click.option(
+    "--spans", is_flag=True, help="Write a row for each alert, not for each step. It is far quicker."
+)
+@click.option("--fired", is_flag=True, help="List what really fired, from the server's ALERTS series.")
+@click.option("--rule", "only", multiple=True, metavar="NAME", help="Replay only this alert. Repeatable.")
+@click.option("--skip-rule", "skipped", multiple=True, metavar="NAME", help="Leave it out. Repeatable.")
 @click.option("--combine", is_flag=True, help="Judge the rules as one detector, which fires when any does.")
 @click.option(
     "--step", metavar="DURATION", help="Between evaluations. Default: the group's interval, else 1m."
 )
+@server_options
 @click.option("--time-limit", default="2m", metavar="DURATION", help="For each query. Default: 2m.")
+@click.option(
+    "--cache",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="For the server's answers. Default: in your user's cache folder.",
+)
+@click.option("--no-cache", is_flag=True, help="Neither read nor keep the server's answers.")
 @time_options
 @json_option
-def replay(
-    rules: Path,
-    prometheus: str,
-    from_: str,
-    to: str,
-    out: Path,
-    chosen: tuple[str, ...],
-    combine: bool,
-    step: str | None,
-    time_limit: str,
-    timezone: str | None,
-    date_order: Any,
-    as_json: bool,
-) -> None:
-    """Run a Prometheus rule file over stored history.
+def replay(rules: tuple[Path, ...], prometheus: str, out: Path, as_json: bool, **given: Any) -> None:
+    """Run Prometheus's rules over stored history.
 
-    It only reads from the server, and writes detector output for `score` and `compare`. Credentials come
-    from PROMETHEUS_TOKEN, or from PROMETHEUS_USERNAME and PROMETHEUS_PASSWORD.
+    RULES are files and folders; with none, it takes the rules that the server has loaded. It only reads from
+    the server, and writes detector output for `score` and `compare`. Credentials come from PROMETHEUS_TOKEN,
+    or from PROMETHEUS_USERNAME and PROMETHEUS_PASSWORD.
     """
+    import platformdirs
+
     from alarmbench.api import parsing
-    from alarmbench.formats.durations import parse_duration
     from alarmbench.formats.prometheus.server import Server
-    from alarmbench.replay.runner import replay_rules
+    from alarmbench.replaying.job import Job, replay_to_file
+    from alarmbench.replaying.runner import Choice
     from alarmbench.report.terminal.replay import replay_summary
 
-    span: Any = parsing.span(from_, to, parsing.time_rules(timezone, date_order))
+    times = parsing.time_rules(given["timezone"], given["date_order"])
+    span: Any = parsing.span(given["from_"], given["to"], times)
+    step, choice = parsing.duration("--step", given["step"]), Choice(given["only"], given["skipped"])
+    job = Job(rules, span, out, step, choice, given["combine"], given["spans"], given["fired"])
+    cache = (
+        None
+        if given["no_cache"]
+        else given["cache"] or platformdirs.user_cache_path("alarmbench") / "answers"
+    )
     with (
-        closing(Server(prometheus, parse_duration("--time-limit", time_limit))) as server,
+        closing(Server(prometheus, parsing.access(given), cache)) as server,
         progress_bar("Replaying") as advance,
     ):
-        result = replay_rules(
-            rules,
-            server,
-            span,
-            out,
-            step=parsing.duration("--step", step),
-            chosen=chosen,
-            combine=combine,
-            progress=advance,
-        )
+        result = replay_to_file(job, server, advance)
     warn(result.warnings)
     show(replay_summary(result), result.model_dump, None, as_json=as_json)

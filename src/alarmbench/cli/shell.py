@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import reduce
@@ -19,6 +20,7 @@ import click
 from alarmbench.model.errors import InputError
 from alarmbench.model.words import printable
 
+_SECONDS_BETWEEN_LINES = 20
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
@@ -91,13 +93,23 @@ def warn(lines: Iterable[str]) -> None:
 
 @contextmanager
 def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
-    """Gives a function to call with each further share that is done. Only a terminal shows the bar."""
+    """Gives a function to call with each further share that is done. A log gets a line now and then."""
     from rich.console import Console
     from rich.progress import Progress
 
+    done, logged_at = 0.0, time.monotonic()
+
+    def advance(share: float) -> None:
+        nonlocal done, logged_at
+        done += share
+        bar.update(task, completed=done)
+        if bar.disable and time.monotonic() - logged_at > _SECONDS_BETWEEN_LINES:
+            click.echo(f"{doing}: {min(done, 1):.0%}", err=True)
+            logged_at = time.monotonic()
+
     with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task(doing, total=1)
-        yield lambda share: bar.advance(task, share)
+        yield advance
 
 
 def show(summary: Any, content: Callable[[], dict[str, Any]], out: Path | None, *, as_json: bool) -> None:

@@ -19,6 +19,7 @@ from alarmbench.datasets.tables import TableWriter, file_stem, scan, series_size
 from alarmbench.formats.archives import unpack
 from alarmbench.formats.batches import table_batches
 from alarmbench.formats.columns import normal
+from alarmbench.formats.prometheus.access import Access
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.table import Table
 from alarmbench.formats.times import STRAY_YEARS
@@ -45,6 +46,7 @@ class Request:
     fault_duration: int | None = None
     queries: Mapping[str, str] = field(default_factory=dict)
     step: int | None = None
+    access: Access = field(default_factory=Access)
     labelled: frozenset[str] = frozenset()  # the dimensions that the ground truth names
     is_being_written: bool = False  # so a file may be empty, or end in half of a line
 

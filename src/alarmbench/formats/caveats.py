@@ -1,37 +1,54 @@
-"""The column in which doubts about an output travel with its file, whatever the file's format."""
+"""The columns in which an output's doubts and watched time travel with it, whatever the file's format."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
+import numpy as np
 import polars as pl
-from pydantic import TypeAdapter, ValidationError
+from pydantic import AwareDatetime, TypeAdapter, ValidationError
 
 from alarmbench.formats import cells
 from alarmbench.formats.table import Table
 from alarmbench.model.arrays import Bools
 from alarmbench.model.errors import refusal
 from alarmbench.model.source import Caveat
+from alarmbench.model.time import to_datetime, to_micros
 
 CAVEATS = "alarmbench_caveats"
+WATCHED = "alarmbench_watched"
+NOTES = (CAVEATS, WATCHED)
+_Value = TypeVar("_Value")
+_SPAN = TypeAdapter(tuple[AwareDatetime, AwareDatetime])
 _LIST = TypeAdapter(list[Caveat])
 
 
 def caveat_column(caveats: Sequence[Caveat], is_first: Bools) -> pl.Series:
     """Put the caveats on the first row of each series, so that they stay with any choice of series."""
-    cell = _LIST.dump_json(list(caveats)).decode() if caveats else None
-    return pl.select(pl.when(pl.Series(is_first)).then(pl.lit(cell, pl.String)).alias(CAVEATS)).to_series()
+    return _column(CAVEATS, _LIST.dump_json(list(caveats)).decode() if caveats else None, is_first)
+
+
+def watched_column(span: tuple[int, int], is_first: Bools) -> pl.Series:
+    return _column(WATCHED, _SPAN.dump_json((to_datetime(span[0]), to_datetime(span[1]))).decode(), is_first)
 
 
 def read_caveats(table: Table) -> tuple[Caveat, ...]:
-    if CAVEATS not in table.names:
-        return ()
-    found: dict[Caveat, None] = {}
-    values, codes = cells.names(table, CAVEATS)
+    return tuple(dict.fromkeys(caveat for caveats in _values(table, CAVEATS, _LIST) for caveat in caveats))
+
+
+def read_watched(table: Table) -> list[tuple[int, int]]:
+    """Return the ranges that an alarm list says were watched."""
+    return [(to_micros(start), to_micros(end)) for start, end in _values(table, WATCHED, _SPAN)]
+
+
+def _column(name: str, cell: str | None, is_first: Bools) -> pl.Series:
+    return pl.select(pl.when(pl.Series(is_first)).then(pl.lit(cell, pl.String)).alias(name)).to_series()
+
+
+def _values(table: Table, name: str, kind: TypeAdapter[_Value]) -> Iterator[_Value]:
+    values, codes = cells.names(table, name) if name in table.names else ([], np.zeros(0))
     for code, cell in enumerate(values):
         try:
-            found |= dict.fromkeys(_LIST.validate_json(cell or "[]"))
+            yield from [kind.validate_json(cell)] if cell else []
         except ValidationError as error:
             where = table.at(int((codes == code).argmax()))
-            raise refusal(
-                where, f"{CAVEATS} is not as alarmbench wrote it", "Write the file again"
-            ) from error
-    return tuple(found)
+            raise refusal(where, f"{name} is not as alarmbench wrote it", "Write the file again") from error

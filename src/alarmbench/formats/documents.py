@@ -134,10 +134,12 @@ class Document:
         try:
             text = self._text.replace("\t", " ").replace("\\u", "__")
             _measure_yaml(self.source, text)
-            tree: yaml.Node | None = yaml.compose(text, _TextLoader)
+            trees = [tree for tree in yaml.compose_all(text, _TextLoader) if not tree.tag.endswith(":null")]
         except (yaml.YAMLError, InputError):
             return None
-        return tree
+        if len(trees) > 1:
+            return yaml.SequenceNode("", trees, trees[0].start_mark)
+        return trees[0] if trees else None
 
     def at(self, path: KeyPath) -> str:
         """The line of the deepest part of the path that exists."""

@@ -8,7 +8,7 @@ import polars as pl
 
 from alarmbench.formats import cells
 from alarmbench.formats.alarms.files import alarm_table
-from alarmbench.formats.caveats import CAVEATS, read_caveats
+from alarmbench.formats.caveats import NOTES, WATCHED, read_caveats, read_watched
 from alarmbench.formats.columns import FREE_TEXT, OUTPUT_ROLES, SPAN_ROLES, candidates
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.series import (
@@ -90,7 +90,7 @@ def lists_alarms(table: Table) -> bool:
 
 def further_columns(table: Table) -> list[str]:
     """Those that could be dimensions."""
-    return [name for name in table.names if name not in OUTPUT_ROLES and name != CAVEATS]
+    return [name for name in table.names if name not in OUTPUT_ROLES and name not in NOTES]
 
 
 def read_output(
@@ -102,6 +102,7 @@ def read_output(
         table, source=replace(table.source, caveats=(*table.source.caveats, *read_caveats(table)))
     )
     if lists_alarms(table):
+        table = _without_notes(table)
         return _alarms(name, table, series_keys(table, dimensions), reading)
     if not table.height:
         raise refusal(table.source.path, "no rows below the header", "Export the detector's output again")
@@ -111,7 +112,10 @@ def read_output(
 
     keys = series_keys(table, dimensions)
     others = [column for column in further_columns(table) if column not in named | reading.ignored_dimensions]
-    needed, telling = telling_columns(table, others, keys, time)
+    # A rule's tiers have rows of their own, but watch one series.
+    tiers = severity_columns_of(table, others) if "alertname" in table.names else []
+    by_tier = series_keys(table, dimensions + tiers, limits.WINDOWS) if tiers else keys
+    needed, telling = telling_columns(table, [name for name in others if name not in tiers], by_tier, time)
     if needed:
         keys = series_keys(table, dimensions + needed)
 
@@ -135,6 +139,15 @@ def read_output(
             if role in ("score", "flag") and role != written and written not in reading.named_columns
         ),
     )
+
+
+def _without_notes(table: Table) -> Table:
+    """Keep the watched time, and drop a row that holds nothing else, as in a replay without alerts."""
+    if WATCHED not in table.names:
+        return table
+    source = replace(table.source, watched=tuple(read_watched(table)))
+    is_note = table.column("start").is_null() & table.column(WATCHED).is_not_null()
+    return replace(table.rows_where(~is_note) if is_note.any() else table, source=source)
 
 
 def _alarms(name: str, table: Table, keys: SeriesKeys, reading: Reading) -> DetectorOutput:
@@ -177,7 +190,7 @@ def _output(
     unused = (
         {column for column in table.names if not column.startswith("unnamed_")}
         - used
-        - {CAVEATS, *keys.dimensions}
+        - {*NOTES, *keys.dimensions}
     )
     return DetectorOutput(
         name=name,

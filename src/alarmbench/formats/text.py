@@ -22,6 +22,18 @@ def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
+def visible_files(source: Path) -> list[Path]:
+    """A file itself, or those in a folder that are not hidden."""
+    if source.is_file():
+        return [source]
+    return sorted(
+        path
+        for path in source.rglob("*")
+        if path.is_file()
+        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(source).parts)
+    )
+
+
 @contextmanager
 def reading_of(path: Path) -> Iterator[None]:
     try:

@@ -30,6 +30,7 @@ class Caveat(NamedTuple):
     message: str
     remedy: str
     kind: CaveatKind = "doubt"
+    rule_without_data: str = ""  # neither a list of alarms nor one tier's rows would show it
 
     def __str__(self) -> str:
         return f"{self.message} {self.remedy}"
@@ -50,6 +51,7 @@ class Source:
     ignored_columns: tuple[str, ...] = ()
     ignored_values: Mapping[str, list[str]] = field(default_factory=dict)  # of labels and alarm lists
     caveats: tuple[Caveat, ...] = ()
+    watched: tuple[tuple[int, int], ...] = ()  # the ranges that an alarm list says it covers
     history_version: int | None = None  # if it is a history, as it stands today
 
     @property

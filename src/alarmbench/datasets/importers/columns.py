@@ -10,22 +10,11 @@ import polars as pl
 from alarmbench.formats import cells
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.table import Table
+from alarmbench.formats.text import visible_files
 from alarmbench.formats.times import parse_times
 from alarmbench.model.dataset import LABEL, TIME
 from alarmbench.model.errors import refusal
 from alarmbench.model.words import listing, quoted
-
-
-def visible_files(source: Path) -> list[Path]:
-    """A file itself, or those in a folder that are not hidden."""
-    if source.is_file():
-        return [source]
-    return sorted(
-        path
-        for path in source.rglob("*")
-        if path.is_file()
-        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(source).parts)
-    )
 
 
 def files_in(sources: Sequence[Path], pattern: str, wanted: str, *, any_name: bool = True) -> list[Path]:

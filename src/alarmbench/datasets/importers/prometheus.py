@@ -14,15 +14,16 @@ from alarmbench.datasets.importers.columns import files_in
 from alarmbench.datasets.importers.points import Streams
 from alarmbench.datasets.importers.stream_checks import stored_metrics
 from alarmbench.datasets.intake import Imported, Intake, Request, refuse_unknown
-from alarmbench.formats.prometheus.results import Samples, read_matrix
-from alarmbench.formats.prometheus.server import Server, Steps
+from alarmbench.formats.prometheus.answers import Steps
+from alarmbench.formats.prometheus.results import Samples, caveats_of, read_matrix, saved_notices
+from alarmbench.formats.prometheus.server import Server
 from alarmbench.formats.records import json_records
 from alarmbench.formats.text import read_text
 from alarmbench.model import limits
 from alarmbench.model.dataset import TIME, Description, Layout
 from alarmbench.model.errors import refusal
 from alarmbench.model.source import Source
-from alarmbench.model.time import MILLISECOND, MINUTE, SECOND, iso
+from alarmbench.model.time import MILLISECOND, SECOND, iso
 from alarmbench.model.words import duration, listing
 
 _COUNTER = re.compile(r"_(total|count|sum|bucket)$")
@@ -32,9 +33,8 @@ _STEPS = (
     "unless --gauge named them, and a fall is a restart. Times are those of the query's steps.",
 )
 
-Answer = tuple[
-    Path | str, str, list[Samples]
-]  # its source, the name of series that have none, and the series
+# Its source, the name of series that have none, and the series.
+Answer = tuple[Path | str, str, list[Samples]]
 
 
 def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
@@ -42,7 +42,8 @@ def read(sources: Sequence[Path], request: Request, intake: Intake) -> Imported:
         raise refusal("--query", "saved results cannot be queried", "Give the server's address as the source")
     files = files_in(sources, r"\.(json|jsonl)(\.gz)?$", "saved query result")
     names = _file_names(files, intake)
-    _add((answer for path in intake.each(files) for answer in _saved(path, names[path])), request, intake)
+    answers = (answer for path in intake.each(files) for answer in _saved(path, names[path], intake))
+    _add(answers, request, intake)
     return Imported(Description(preprocessing=_STEPS))
 
 
@@ -59,9 +60,23 @@ def _file_names(files: Sequence[Path], intake: Intake) -> dict[Path, str]:
     return names
 
 
-def _saved(path: Path, name: str) -> Iterator[Answer]:
+def _saved(path: Path, name: str, intake: Intake) -> Iterator[Answer]:
     _, bodies = json_records(Source(str(path)), read_text(path, limits.TABLE_BYTES))
-    return ((path, name, read_matrix(body)) for _, body in bodies)
+    for _, body in bodies:
+        series, (failures, remarks) = read_matrix(body), saved_notices(body)
+        _warn(intake, path.name, failures, remarks)
+        if failures:
+            count = sum(len(samples.value) for samples in series)
+            intake.count(path, count, {"in a partial answer": count})
+        else:
+            yield path, name, series
+
+
+def _warn(intake: Intake, source: str, failures: Sequence[str], remarks: Sequence[str]) -> None:
+    for caveat in caveats_of(failures, remarks):
+        outcome = " A partial answer counts as no data." * (caveat.kind == "partial")
+        if (line := f"{source}: {caveat.message}{outcome}") not in intake.warnings:
+            intake.warnings.append(line)
 
 
 def read_server(url: str, request: Request, intake: Intake) -> Imported:
@@ -74,13 +89,13 @@ def read_server(url: str, request: Request, intake: Intake) -> Imported:
 
     def answers() -> Iterator[Answer]:
         for name, query in request.queries.items():
-            for covered, answer in server.chunks(f"--query {name}", query, steps):
-                yield f"query {name}", name, answer
-                intake.progress(covered / steps.count / len(request.queries))
+            for answer in server.answers(f"--query {name}", query, steps):
+                _warn(intake, f"--query {name}", answer.failures, answer.remarks)
+                yield f"query {name}", name, answer.samples()
+                intake.progress(answer.steps.count / steps.count / len(request.queries))
 
-    with closing(Server(url, 2 * MINUTE)) as server:
+    with closing(Server(url, request.access)) as server:
         _add(answers(), request, intake)
-    intake.warnings += [f"Prometheus warned: {line}" for line in server.warnings]
     asked = (
         f"Prometheus was asked for {query}, every {duration(step / SECOND)}."
         for query in request.queries.values()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from alarmbench.formats.alarms.listing import Alarm, Records, tabulated
-from alarmbench.formats.prometheus.results import partial_answer, read_matrix
+from alarmbench.formats.prometheus.results import caveats_of, read_matrix, saved_notices
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.table import Table
 from alarmbench.model.arrays import Ints
@@ -44,9 +44,9 @@ def read_alerts(source: Source, records: Records, reading: Reading) -> Table:
         f"The query's step seems to be {duration(grid / SECOND)}, so each point is taken to fire that long.",
         "Query with a shorter step.",
     )
-    partial = dict.fromkeys(caveat for _, body in records for caveat in partial_answer(body))
+    noticed = dict.fromkeys(caveat for _, body in records for caveat in caveats_of(*saved_notices(body)))
     return tabulated(
-        source, alarms, reading, [*partial, *[caveat] * unsure, *[coarse] * (grid > _USUAL_STEP)]
+        source, alarms, reading, [*noticed, *[caveat] * unsure, *[coarse] * (grid > _USUAL_STEP)]
     )
 
 

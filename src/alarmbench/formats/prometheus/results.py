@@ -1,5 +1,6 @@
-"""The body that a range query returns."""
+"""The saved body of a range query, and what a server says beside its results."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,9 +52,30 @@ def _samples(series: Node) -> Samples:
     return Samples(series["metric"].labels(), np.rint(seconds * 1000).astype(np.int64) * MILLISECOND, values)
 
 
-def partial_answer(body: Node) -> list[Caveat]:
-    """Prometheus and Thanos list `warnings` when a source fails; VictoriaMetrics sets `isPartial`."""
-    said = [clip(warning.required(), 300) for warning in body["warnings"].elements()]
-    said += ["the answer is partial"] * (body["isPartial"].value is True)
+def sorted_notices(
+    warnings: Iterable[str], infos: Iterable[str], *, is_partial: bool
+) -> tuple[list[str], list[str]]:
+    """Return what says that an answer is partial, and what only remarks on the query.
+
+    Prometheus and Thanos list `warnings` when a source fails, and VictoriaMetrics sets `isPartial`. Since
+    2.48, Prometheus lists its remarks on a query among the warnings too, with a prefix.
+    """
+    failures, remarks = ["the answer is partial"] * is_partial, list(infos)
+    for warning in warnings:
+        (remarks if warning.startswith(("PromQL info:", "PromQL warning:")) else failures).append(warning)
+    return failures, remarks
+
+
+def saved_notices(body: Node) -> tuple[list[str], list[str]]:
+    warnings, infos = (
+        [clip(notice.required(), 300) for notice in body[key].elements()] for key in ("warnings", "infos")
+    )
+    return sorted_notices(warnings, infos, is_partial=body["isPartial"].value is True)
+
+
+def caveats_of(failures: Iterable[str], remarks: Iterable[str]) -> list[Caveat]:
     remedy = "Ask again when all of the server's sources answer."
-    return [Caveat(f"Prometheus warned: {line}", remedy, "partial") for line in said]
+    return [
+        *(Caveat(f"Prometheus warned: {line.rstrip('.')}.", remedy, "partial") for line in failures),
+        *(Caveat(f"Prometheus remarked: {line.rstrip('.')}.", "Check the query.") for line in remarks),
+    ]

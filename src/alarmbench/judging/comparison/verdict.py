@@ -72,15 +72,23 @@ def compare_pair(facts: Facts) -> Judgement:
         losses=lost,
         waived=waived,
         newly_always_on=stuck,
-        newly_without_data=[
-            name
-            for name, rule in new.rules.items()
-            if rule.without_data and not (name in old.rules and old.rules[name].without_data)
-        ],
+        newly_without_data=_newly_without_data(before, after),
     )
     # With fewer tests left, one may newly come out real. But accepting a loss must never harm.
     verdicts = [verdict, tested(replace(pair, waived=frozenset(waived)))[0]] if waived else [verdict]
     return Judgement(verdict, max(verdicts, key=_WORST_FIRST.index), comparison, pair)
+
+
+def _newly_without_data(before: DetectorMeasurement, after: DetectorMeasurement) -> list[str]:
+    def measured(side: DetectorMeasurement) -> set[str]:
+        return {name for name, rule in side.alerts.account.rules.items() if rule.without_data}
+
+    def stated(side: DetectorMeasurement) -> set[str]:
+        return {caveat.rule_without_data for source in side.output.sources for caveat in source.caveats} - {
+            ""
+        }
+
+    return sorted(measured(after) - measured(before) or stated(after) - stated(before))
 
 
 def _accepted(facts: Facts) -> Sequence[str]:

@@ -93,6 +93,9 @@ def _track(
     if flags_decide and output.empty_flag is not None:
         undecided |= output.empty_flag[rows]
     is_repeat = points.continues_series & (steps == 0)
+    if output.label_set_of_row is not None:  # the tiers of a rule repeat nothing
+        label_set = output.label_set_of_row[rows]
+        is_repeat &= label_set == np.roll(label_set, 1)
     blemishes = Blemishes(
         np.sort(rows[undecided]), np.sort(rows[is_repeat | np.append(is_repeat[1:], False)])
     )

@@ -1,0 +1,102 @@
+"""The whole of `replay`: rules in, and a file of detector output out."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from alarmbench.atomic import staged
+from alarmbench.formats.prometheus.rules import read_loaded_rules, read_rules
+from alarmbench.formats.prometheus.server import Server
+from alarmbench.model import limits
+from alarmbench.model.errors import refusal
+from alarmbench.model.source import Caveat
+from alarmbench.model.time import iso
+from alarmbench.model.words import listing
+from alarmbench.replaying.doubts import on_data
+from alarmbench.replaying.evaluation import Alerts
+from alarmbench.replaying.output import alerts_table, require_writable, windows_table, write_table
+from alarmbench.replaying.runner import Choice, Progress, Run, fetch_fired, replay_rules
+from alarmbench.replaying.signals import Signal, TooManyRowsError, signals_of
+from alarmbench.replaying.summary import Replay, summarized
+
+_SHARE_OF_QUANTITIES = 0.7  # of the progress bar, when rows are written
+_TOO_MANY_ROWS = (
+    f"A row for each step of each series would pass the limit of {limits.WINDOWS:,} rows or "
+    f"{limits.SERIES:,} series, so the file lists the alerts instead, as with --spans."
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    sources: Sequence[Path]  # with none, the rules are those that the server has loaded
+    span: tuple[int, int]
+    out: Path
+    step: int | None = None
+    choice: Choice = field(default_factory=Choice)
+    combine: bool = False
+    spans: bool = False
+    fired: bool = False
+
+
+def replay_to_file(job: Job, server: Server, progress: Progress) -> Replay:
+    require_writable(job.out)
+    if job.fired and job.sources:
+        raise refusal("--fired", "it reads what the server recorded, not rules", "Leave out one of the two")
+    share = 0 if job.spans or job.fired else _SHARE_OF_QUANTITIES
+    with staged(job.out.parent, [job.out.name]) as (temporary,):
+        run, notes = _run(job, server, lambda done: progress(done * (1 - share)))
+        by_name = defaultdict[str, list[Alerts]](list)
+        for alerts in run.rules:
+            by_name["all rules" if job.combine else alerts.name].append(alerts)
+        try:
+            signals = _signals(by_name, server, lambda done: progress(done * share)) if share else {}
+        except TooManyRowsError:
+            signals, notes = {}, [*notes, _TOO_MANY_ROWS]
+        caveats = {name: _caveats(rules, run) for name, rules in by_name.items()}
+        everything = _caveats(run.rules, run)
+        if signals:
+            write_table(partial(windows_table, list(signals.values()), caveats), job.out.name, temporary)
+        else:
+            write_table(partial(alerts_table, run.rules, job.span, everything), job.out.name, temporary)
+    return Replay(
+        out=str(job.out),
+        form="rows" if signals else "spans",
+        start=iso(job.span[0]),
+        end=iso(job.span[1]),
+        rules=[summarized(name, rules, signals.get(name)) for name, rules in by_name.items()],
+        refused=run.refused,
+        cached_fraction=server.steps_from_cache / max(server.steps_from_cache + server.steps_asked, 1),
+        warnings=[*notes, *(caveat.message for caveat in everything)],
+    )
+
+
+def _run(job: Job, server: Server, progress: Progress) -> tuple[Run, list[str]]:
+    if job.fired:
+        return fetch_fired(job.choice, server, job.span, job.step, progress), []
+    rules = read_rules(job.sources) if job.sources else read_loaded_rules(server.loaded_rules())
+    run = replay_rules(rules, job.choice, server, job.span, job.step, progress)
+    is_partial = any(caveat.kind == "partial" for alerts in run.rules for caveat in alerts.caveats)
+    if all(alerts.is_without_data for alerts in run.rules) and not is_partial:
+        missing = list(dict.fromkeys(selector for alerts in run.rules for selector in alerts.missing))
+        cause = f"no rule has data from {iso(job.span[0])} to {iso(job.span[1])}"
+        cause += f", as no series matches {listing(missing)}" * bool(missing)
+        cause += "".join(f". {refused.reason.rstrip('.')}" for refused in run.refused[:5])
+        raise refusal(server.name, cause, "Check the metrics' names, --from, --to and the server's retention")
+    return run, rules.notes
+
+
+def _signals(by_name: dict[str, list[Alerts]], server: Server, progress: Progress) -> dict[str, Signal]:
+    replayed = {
+        name: [(alerts.plan, alerts) for alerts in rules if alerts.plan] for name, rules in by_name.items()
+    }
+    total = sum(plan.steps.count for rules in replayed.values() for plan, _ in rules if plan.probe)
+    return {
+        signal.name: signal for signal in signals_of(replayed, server, lambda steps: progress(steps / total))
+    }
+
+
+def _caveats(rules: Sequence[Alerts], run: Run) -> list[Caveat]:
+    on_rules = (caveat for alerts in rules for caveat in (*alerts.caveats, *on_data(alerts)))
+    return list(dict.fromkeys((*run.caveats, *on_rules)))
