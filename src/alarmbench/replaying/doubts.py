@@ -30,9 +30,7 @@ def examined(alerts: Alerts, plan: Plan, presence: Presence) -> Alerts:
     except InputError:  # without its filters, a join may match too many series
         plan, probed = replace(plan, probe=None, recorded={}), None
         queries = {selector: selector for selector in plan.uses.stored}
-    lacking = [
-        name for name, query in queries.items() if presence.of(where, f"count({query})", steps).is_missing
-    ]
+    lacking = [name for name, query in queries.items() if presence.lacks(where, query, steps)]
     missing = [selector for selector in lacking if selector in plan.uses.stored]
     has_data = probed.has_data | probed.is_partial if probed else None
     is_starved = needs(plan.outline, lacking) or 0 < len(missing) == len(plan.uses.stored)

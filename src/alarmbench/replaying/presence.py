@@ -1,5 +1,6 @@
 """Whether, and since when, the server holds data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from alarmbench.model.arrays import Bools
 from alarmbench.model.errors import InputError
 from alarmbench.model.time import SECOND
 
-_GLANCES = 128
+_GLANCES = 64
 # The second reads every series, so it is asked only for times at which the first finds nothing.
 _WITNESSES = ("count(up)", 'count({__name__=~".+"})')
 
@@ -30,16 +31,20 @@ class Sighting:
 class Presence:
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._sightings: dict[tuple[str, Steps], Sighting] = {}
+        self._sightings: dict[tuple[str, Steps, int], Sighting] = {}
 
-    def of(self, where: str, query: str, steps: Steps) -> Sighting:
-        """Glance at a few steps, and look at all of them only if those have no data."""
-        if (query, steps) not in self._sightings:
-            stride = 1 << ((steps.count - 1) // _GLANCES).bit_length()
-            found = self._sighting(where, query, steps, stride)
-            is_settled = stride == 1 or not found.is_missing
-            self._sightings[query, steps] = found if is_settled else self._sighting(where, query, steps, 1)
-        return self._sightings[query, steps]
+    def of(self, where: str, query: str, steps: Steps, glances: Sequence[int] = (_GLANCES,)) -> Sighting:
+        """Glance at about so many steps, and look at all of them only if those have no data."""
+        for count in (*glances, steps.count):
+            key = query, steps, 1 << ((steps.count - 1) // count).bit_length()
+            if key not in self._sightings:
+                self._sightings[key] = self._sighting(where, *key)
+            if not self._sightings[key].is_missing:
+                break
+        return self._sightings[key]
+
+    def lacks(self, where: str, query: str, steps: Steps) -> bool:
+        return self.of(where, f"count({query})", steps, (4, _GLANCES)).is_missing
 
     def first_data(self, steps: Steps) -> int:
         """Return the first of the steps at which the server holds any sample, or their end."""
