@@ -26,6 +26,8 @@ def url(prometheus_programs, tmp_path_factory):
         'free_b{node="a"}': minutely([9] * 3),
         'ALERTS{alertname="Old",alertstate="pending",node="a"}': minutely([1] * 5, 5),
         'ALERTS{alertname="Old",alertstate="firing",node="a"}': minutely([1] * 20, 10),
+        'role{node="a"}': minutely([1] * 498 + [0]),
+        'role{node="b"}': minutely([1] * 502, 498),
         "two_days": minutely([1] * 2880 + [0] * 1440),
         'load{node="=a",Time="x"}': minutely([0] * 40 + [9] * 10 + [0] * 50),
         'load{node="b",Time="x"}': minutely([1] * 20) + minutely([1] * 40, 60),

@@ -64,7 +64,7 @@ def test_a_limit_counts_pending_alerts_and_those_kept_firing(holds, hold, keep_f
     ],
 )
 def test_the_quantity_is_cut_from_the_rules_own_text(expression, expected):
-    plan = plan_of(Rule("A", None, expression=expression), Steps(0, 1000, 1), Recordings([], 1000))
+    plan = plan_of(Rule("A", None, expression=expression), Steps(0, 1000, 1), Recordings([], 1000, None))
     assert (plan.probe and (plan.probe.query.replace(" ", ""), plan.probe.direction)) == expected
 
 
@@ -111,7 +111,17 @@ def test_any_text_is_outlined_or_refused(text):
 
 @pytest.mark.parametrize(
     "template",
-    ["{{ if $value }}", "{{ end }}", "{{", "{{ }}", "{{ range . }}", "{{ (1 }}", '{{ printf "%d" $value }}'],
+    [
+        "{{ if $value }}",
+        "{{ end }}",
+        "{{",
+        "{{ }}",
+        "{{ range . }}",
+        "{{ (1 }}",
+        "{{ and }}",
+        '{{ match "[[:alpha:]]" "a" }}',
+        '{{ printf "%d" $value }}',
+    ],
 )
 def test_a_template_that_is_not_understood_is_never_guessed(template):
     with pytest.raises(TemplateError):

@@ -108,6 +108,8 @@ def test_a_rule_that_never_fires_gets_a_better_threshold_and_fails_the_gate(repl
         ({}, "expr is missing"),
         ("holt_winters(load[10m] @ end(), 0.5, 0.5) > 5", "end() means something else in a range query"),
         ("rate(load[step()]) > max(load[range ( )])", "step() means something else"),
+        ("topk_max(1, load) > 5", "topk_max() means something else"),
+        ('{__name__=~"ALERTS.*"}', "it reads ALERTS"),
         ("running_avg(load) > 5", "running_avg() means something else"),
         ("load offset -5m > 5", "reads the future"),
         ("load @ 4000000000 > 5", "its @ reads a time after --from"),
@@ -263,6 +265,7 @@ def test_a_rule_that_never_fired_is_told_from_one_whose_metric_does_not_exist(re
         "absent(load)": "never-fired",
         "absent(load) == 1": "never-fired",
         "absent(lod)": "fired",
+        "max_over_time(free_a[2h] offset 10m) > 5": "never-fired",
         "lod > 50": "no-data",
         "lod": "no-data",
         "count(lod) > bool 0": "no-data",
@@ -290,7 +293,7 @@ def test_a_rule_or_tier_that_loses_its_metric_fails_the_gate_though_it_never_fir
         f"Newly without data: {name}"
         in run("compare", replayed("load"), replayed("lod"), *gate, status=1).stdout
     )
-    run("compare", replayed("lod"), replayed("lodd"), *gate)
+    run("compare", replayed("lod"), replayed("lod # again"), *gate)
 
 
 def test_absent_is_no_alarm_before_the_data_begin_and_is_doubted_where_the_server_has_none(replay):
@@ -342,3 +345,44 @@ def test_what_really_fired_is_fetched_in_chunks(replay, monkeypatch):
     # Backfilled series have no stale markers, so each lasts until the look-back ends.
     assert rows.select("alertname", "node", minutes).rows() == [("Old", "a", 10, 35)]
     assert "no record that New fired" in run("replay", "--fired", *options, "--rule", "New").stderr
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status"),
+    [
+        ("load > 50 or absent(noise)", "lod > 50 or absent(noise)", 1),
+        ("(sum(load) or vector(0)) / sum(noise) > 500", "(sum(lod) or vector(0)) / sum(noise) > 500", 1),
+        ("load > 50", "load > 50 unless maintenance", 0),
+    ],
+)
+def test_a_metric_that_is_newly_missing_fails_the_gate_unless_it_is_an_exception(
+    replay, save, before, after, status
+):
+    paths = [
+        run_json(*replay("load > 5", {"alert": "B", "expr": text}, out=f"{number}.csv"))["out"]
+        for number, text in enumerate((before, after))
+    ]
+    truth = save("truth.json", json.dumps(events((40, 50))))
+    printed = run("compare", *paths, "--truth", truth, "--require", "not-worse", status=status).stdout
+    assert ("Newly without data: lod" in printed) == bool(status)
+
+
+def test_a_misspelt_severity_is_none_and_a_label_named_query_is_no_value(replay):
+    rows = table(
+        replay({"expr": "load > 5", "labels": {"serverity": "critical", "q": "{{ $labels.node }}-query"}})
+    )
+    assert ("severity" in rows.columns, set(rows["q"])) == (False, {"=a-query", "b-query"})
+
+
+def test_a_join_that_fails_only_without_its_filter_keeps_its_score(replay):
+    rule = "two_days * on() group_left(node) (role == 1) > 0.5"
+    assert table(replay(rule, minutes=(0, 1000))).filter(flag=1, score=1).height == 1000
+
+
+def test_a_rule_that_lost_its_series_with_its_metric_is_named_as_the_cause(replay, save):
+    paths = [
+        run_json(*replay("load > 5", {"alert": "B", "expr": f"{name} > 50"}, out=f"{name}.csv"))["out"]
+        for name in ("load", "lod")
+    ]
+    message = refused("compare", *paths, "--truth", save("truth.json", json.dumps(events((40, 50)))))
+    assert "In lod.csv, B had no data at any step: no series matches lod" in message

@@ -25,7 +25,7 @@ def test_folders_documents_resources_and_lists_are_one_set(options, save, tmp_pa
     save(
         "set/a.yml", yaml.safe_dump_all([{"groups": [group("A")]}, None, resource("B"), {"kind": "Service"}])
     )
-    save("set/more/b.YAML", yaml.safe_dump({"kind": "List", "items": [resource("C"), resource("D")]}))
+    save("set/more/b.RULES", yaml.safe_dump({"kind": "List", "items": [resource("C"), resource("D")]}))
     save("set/kustomization.yaml", "resources: [a.yml]")
     save("set/.hidden/a.yml", yaml.safe_dump(resource("Hidden")))
     save("set/notes.md", "Not YAML: {")
@@ -36,8 +36,7 @@ def test_folders_documents_resources_and_lists_are_one_set(options, save, tmp_pa
     assert [(rule["name"], rule["alarms"]) for rule in result["rules"]] == [(name, 1) for name in "ABCDE"]
     assert result["rules"][-1]["step_seconds"] == 30
     (note,) = result["warnings"]
-    assert "a.yml, line 18 and " in note
-    assert note.endswith("kustomization.yaml.")
+    assert all(place in note for place in ("notes.md", "a.yml, line 18", "kustomization.yaml"))
     assert "no groups of rules" in refused("replay", tmp_path / "set/kustomization.yaml", *options)
 
 
@@ -80,11 +79,41 @@ def test_a_recording_is_evaluated_and_never_read_as_stored(replay):
     assert 'matches r{node="c"}' in refused(*replay({"record": "r", "expr": "load"}, 'r{node="c"}'))
 
 
-def test_series_that_no_recording_of_the_set_could_give_are_read_as_stored(replay):
-    arguments = replay(
-        {"record": "noise", "expr": "vector(0)", "labels": {"node": "a"}}, 'noise{node="b"} > 0.5'
+@pytest.mark.parametrize("form", [[], ["--spans"]])
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"record": "renamed"}, "No rule records noise any more"),
+        ({"labels": {"node": "c"}}, "as stored, as no recording of that name matches it"),
+        ({"for": "5m"}, "a recording rule takes no 'for'"),
+    ],
+)
+def test_a_recording_that_no_longer_feeds_its_alert_fails_the_gate(replay, save, form, change, message):
+    recording = {"record": "noise", "expr": 'max(load{node="b"})', "labels": {"node": "a"}}
+    alerts = 'noise{node="a"} > 5', {"alert": "B", "expr": "load > 5"}
+    before, after = (
+        run_json(*replay(recording | edit, *alerts, out=f"{len(edit)}.csv", minutes=(0, 24)), *form)["out"]
+        for edit in ({}, change)
     )
-    assert run_json(*arguments)["rules"][0]["outcome"] == "fired"
+    gate = [
+        "--truth",
+        save("truth.json", json.dumps(events((10, 15)))),
+        "--fill-missing",
+        "--require",
+        "not-worse",
+    ]
+    assert message in " ".join(run("compare", before, after, *gate, status=1).stdout.split())
+
+
+def test_recordings_begin_with_the_servers_data_and_share_one_grid_off_the_minute(replay):
+    rules = [
+        {"record": "gone", "expr": "absent(two_days)"},
+        {"record": "clock", "expr": "time() % 90"},
+        "max_over_time(gone[1h]) > 0",
+        {"alert": "B", "expr": "clock > max_over_time(clock[10m])"},
+    ]
+    for start in (0, 10.5):
+        assert [rule["alarms"] for rule in run_json(*replay(*rules, minutes=(start, 50)))["rules"]] == [0, 0]
 
 
 def test_a_recording_with_a_query_offset_reaches_its_reader_late(options, save):
@@ -122,11 +151,14 @@ def test_a_recording_that_cannot_be_written_in_refuses_its_readers(replay, recor
     [
         ('{__name__=~"r|load"} > 5', {}, "may select r by a pattern"),
         ("time() - timestamp(r) > 5", {}, "reads the timestamp of r"),
+        ("noise > 5", {}, "leaves out stored series of noise"),
         ("max(r) > 5", {"limit": 1}, "at times exceeds its group's limit of 1"),
     ],
 )
 def test_what_a_recording_leaves_inexact_fails_gates(replay, save, expression, keys, message):
-    path = run_json(*replay({"record": "r", "expr": "load"}, expression, **keys))["out"]
+    path = run_json(
+        *replay(*({"record": name, "expr": "load"} for name in ("r", "noise")), expression, **keys)
+    )["out"]
     truth = save("truth.json", json.dumps(events((40, 50))))
     printed = run("score", path, "--truth", truth, "--require", "flagged_fraction<=1", status=1).stdout
     assert message in " ".join(printed.split())

@@ -64,7 +64,7 @@ def test_the_servers_words_are_quoted_without_any_secret_in_them(replay, status,
         return status, f"<p>too many requests with {request.headers['X-Key']} at {request.path}</p>".encode()
 
     with serving(echo) as address:
-        arguments = replay("load > 5", {"alert": "B", "expr": "load"}, address=f"{address}?key=hunter2")
+        arguments = replay("load > 5", {"alert": "B", "expr": "load"}, address=f"{address}?key=hunter2%2B")
         message = refused(*arguments, "--header", "X-Key: sesame", "--no-cache")
     assert f"HTTP {status}: too many requests with *** at /api/v1/query_range?key=***" in message
     assert ("hunter2" in message, len(asked)) == (False, attempts)
@@ -77,7 +77,9 @@ def test_waiting_is_bounded_and_no_password_is_shown(replay):
         message = refused(*arguments, "--time-limit", "50ms")
         released.set()
     assert "timed out" in message
-    assert "secret" not in message
+    assert "secret" not in message + refused(
+        *replay("load > 5", address=address.replace("//", "//127.0.0.1:secret?@"))
+    )
 
 
 @pytest.mark.parametrize(
@@ -170,9 +172,8 @@ def test_a_second_run_asks_only_for_what_is_new(replay, url, tmp_path):
     asked = []
 
     def counting(request):
-        asked.extend(
-            [(request.parameters["query"], minutes_of(request))] if "query" in request.parameters else []
-        )
+        if request.parameters.get("step") == "60000ms":
+            asked.append((request.parameters["query"], minutes_of(request)))
         return forwarded(request, url)
 
     def questions(limit, end):

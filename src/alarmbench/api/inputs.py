@@ -14,7 +14,7 @@ from alarmbench.formats.tables import Tabular
 from alarmbench.model.errors import refusal
 from alarmbench.model.output import RULE_LABELS, SEVERITY_LABELS, DetectorOutput
 from alarmbench.model.settings import Settings
-from alarmbench.model.time import iso
+from alarmbench.model.time import iso, to_micros
 from alarmbench.model.truth import Baseline
 from alarmbench.model.words import listing, quoted
 from alarmbench.scoring.preparation import Inputs
@@ -91,7 +91,13 @@ def read_inputs(
 
 def within_watched(settings: Settings, outputs: Sequence[DetectorOutput]) -> Settings:
     """Take --from and --to from the alarm lists that state what they watched, and never go beyond that."""
-    stated = {span: source for output in outputs for source in output.sources for span in source.watched}
+    stated = {
+        (to_micros(record.watched[0]), to_micros(record.watched[1])): source
+        for output in outputs
+        for source in output.sources
+        for record in source.replays
+        if record.watched
+    }
     if not stated:
         return settings
     start = min(first for first, _ in stated) if settings.start is None else settings.start

@@ -1,24 +1,23 @@
-"""The columns in which an output's doubts and watched time travel with it, whatever the file's format."""
+"""The columns in which an output's doubts and its replay's record travel with it, in any format."""
 
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
 import polars as pl
-from pydantic import AwareDatetime, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from alarmbench.formats import cells
 from alarmbench.formats.table import Table
 from alarmbench.model.arrays import Bools
 from alarmbench.model.errors import refusal
-from alarmbench.model.source import Caveat
-from alarmbench.model.time import to_datetime, to_micros
+from alarmbench.model.source import Caveat, ReplayRecord
 
 CAVEATS = "alarmbench_caveats"
-WATCHED = "alarmbench_watched"
-NOTES = (CAVEATS, WATCHED)
+REPLAY = "alarmbench_replay"
+NOTES = (CAVEATS, REPLAY)
 _Value = TypeVar("_Value")
-_SPAN = TypeAdapter(tuple[AwareDatetime, AwareDatetime])
+_RECORD = TypeAdapter(ReplayRecord)
 _LIST = TypeAdapter(list[Caveat])
 
 
@@ -27,17 +26,16 @@ def caveat_column(caveats: Sequence[Caveat], is_first: Bools) -> pl.Series:
     return _column(CAVEATS, _LIST.dump_json(list(caveats)).decode() if caveats else None, is_first)
 
 
-def watched_column(span: tuple[int, int], is_first: Bools) -> pl.Series:
-    return _column(WATCHED, _SPAN.dump_json((to_datetime(span[0]), to_datetime(span[1]))).decode(), is_first)
+def replay_column(record: ReplayRecord, is_first: Bools) -> pl.Series:
+    return _column(REPLAY, _RECORD.dump_json(record).decode(), is_first)
 
 
 def read_caveats(table: Table) -> tuple[Caveat, ...]:
     return tuple(dict.fromkeys(caveat for caveats in _values(table, CAVEATS, _LIST) for caveat in caveats))
 
 
-def read_watched(table: Table) -> list[tuple[int, int]]:
-    """Return the ranges that an alarm list says were watched."""
-    return [(to_micros(start), to_micros(end)) for start, end in _values(table, WATCHED, _SPAN)]
+def read_replays(table: Table) -> tuple[ReplayRecord, ...]:
+    return tuple(_values(table, REPLAY, _RECORD))
 
 
 def _column(name: str, cell: str | None, is_first: Bools) -> pl.Series:

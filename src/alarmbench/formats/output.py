@@ -8,7 +8,7 @@ import polars as pl
 
 from alarmbench.formats import cells
 from alarmbench.formats.alarms.files import alarm_table
-from alarmbench.formats.caveats import NOTES, WATCHED, read_caveats, read_watched
+from alarmbench.formats.caveats import NOTES, REPLAY, read_caveats, read_replays
 from alarmbench.formats.columns import FREE_TEXT, OUTPUT_ROLES, SPAN_ROLES, candidates
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.series import (
@@ -98,9 +98,8 @@ def read_output(
 ) -> DetectorOutput:
     """`named` holds the dimensions that the ground truth or the user names."""
     dimensions = [column for column in further_columns(table) if column in named]
-    table = replace(
-        table, source=replace(table.source, caveats=(*table.source.caveats, *read_caveats(table)))
-    )
+    caveats = (*table.source.caveats, *read_caveats(table))
+    table = replace(table, source=replace(table.source, caveats=caveats, replays=read_replays(table)))
     if lists_alarms(table):
         table = _without_notes(table)
         return _alarms(name, table, series_keys(table, dimensions), reading)
@@ -142,12 +141,11 @@ def read_output(
 
 
 def _without_notes(table: Table) -> Table:
-    """Keep the watched time, and drop a row that holds nothing else, as in a replay without alerts."""
-    if WATCHED not in table.names:
+    """Drop the row that holds only the record of a replay without alerts."""
+    if REPLAY not in table.names:
         return table
-    source = replace(table.source, watched=tuple(read_watched(table)))
-    is_note = table.column("start").is_null() & table.column(WATCHED).is_not_null()
-    return replace(table.rows_where(~is_note) if is_note.any() else table, source=source)
+    is_note = table.column("start").is_null() & table.column(REPLAY).is_not_null()
+    return table.rows_where(~is_note) if is_note.any() else table
 
 
 def _alarms(name: str, table: Table, keys: SeriesKeys, reading: Reading) -> DetectorOutput:

@@ -53,6 +53,8 @@ def _by_verdict(rule: str, judgement: Judgement) -> GateCheck:
         objections.append(f"Newly always on: {listing(stuck, 3)}.")
     if blind := comparison.newly_without_data:
         objections.append(f"Newly without data: {listing(blind, 3)}.")
+    if stale := comparison.no_longer_recorded:
+        objections.append(f"No rule records {listing(stale, 3)} any more, so its old series were read.")
     if blindness := pair.blindness(pair.after):
         objections.append(f"{blindness}.")
     results = pair.facts.results

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import PurePath
 from typing import Literal, NamedTuple
 
@@ -30,7 +31,6 @@ class Caveat(NamedTuple):
     message: str
     remedy: str
     kind: CaveatKind = "doubt"
-    rule_without_data: str = ""  # neither a list of alarms nor one tier's rows would show it
 
     def __str__(self) -> str:
         return f"{self.message} {self.remedy}"
@@ -44,6 +44,18 @@ NOT_CAUSAL = Caveat(
 
 
 @dataclass(frozen=True)
+class ReplayRecord:
+    """What a replay knew that its rows cannot show, and that a comparison needs."""
+
+    version: Literal[1] = 1
+    watched: tuple[datetime, datetime] | None = None  # of a list of alerts
+    without_data: tuple[str, ...] = ()  # rules, and tiers of rules
+    missing: tuple[str, ...] = ()  # selectors that match nothing
+    recorded: tuple[str, ...] = ()  # metrics that the set's recordings gave
+    stored: tuple[str, ...] = ()  # metrics that could be recordings, but were read as stored
+
+
+@dataclass(frozen=True)
 class Source:
     path: str
     unit: str = "line"  # what a position in it is called
@@ -51,7 +63,7 @@ class Source:
     ignored_columns: tuple[str, ...] = ()
     ignored_values: Mapping[str, list[str]] = field(default_factory=dict)  # of labels and alarm lists
     caveats: tuple[Caveat, ...] = ()
-    watched: tuple[tuple[int, int], ...] = ()  # the ranges that an alarm list says it covers
+    replays: tuple[ReplayRecord, ...] = ()
     history_version: int | None = None  # if it is a history, as it stands today
 
     @property

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from alarmbench.formats.prometheus.connection import ServerError
-from alarmbench.model.errors import InputError
+from alarmbench.formats.prometheus.server import RefusedQueryError
 from alarmbench.model.source import Caveat
 from alarmbench.model.time import iso
 from alarmbench.model.words import listing, percent, plural
 from alarmbench.replaying.evaluation import Alerts
+from alarmbench.replaying.outline import outline
 from alarmbench.replaying.plans import Plan
 from alarmbench.replaying.presence import Presence
 from alarmbench.replaying.probes import ABSENT, needs
@@ -22,15 +22,16 @@ _ALERTS_CHECKED = 20
 def examined(alerts: Alerts, plan: Plan, presence: Presence) -> Alerts:
     """Return the alerts with what the rule's metrics show, and with the caveats on its replay."""
     where, steps = plan.rule.where, plan.asked()
-    queries = {selector: selector for selector in plan.uses.stored} | plan.recorded
-    try:
-        probed = plan.probe and presence.of(where, plan.probe.query, steps)
-    except ServerError:
-        raise
-    except InputError:  # without its filters, a join may match too many series
-        plan, probed = replace(plan, probe=None, recorded={}), None
-        queries = {selector: selector for selector in plan.uses.stored}
-    lacking = [name for name, query in queries.items() if presence.lacks(where, query, steps)]
+    probed = None
+    while plan.probe and not probed:
+        try:
+            probed = presence.of(where, plan.probe.query, steps)
+        except RefusedQueryError:
+            plan = plan.with_simpler_probe()
+    queries = plan.uses.stored | {selector: texts[:1] for selector, texts in plan.recorded.items()}
+    lacking = [
+        name for name, texts in queries.items() if all(presence.lacks(where, text, steps) for text in texts)
+    ]
     missing = [selector for selector in lacking if selector in plan.uses.stored]
     has_data = probed.has_data | probed.is_partial if probed else None
     is_starved = needs(plan.outline, lacking) or 0 < len(missing) == len(plan.uses.stored)
@@ -46,6 +47,19 @@ def examined(alerts: Alerts, plan: Plan, presence: Presence) -> Alerts:
     )
 
 
+def needed_but_missing(alerts: Alerts) -> list[str]:
+    """Return the missing selectors but those after `unless`, where nothing is the usual state."""
+    terms = alerts.plan.outline.walk() if alerts.plan else ()
+    exceptions = (
+        part
+        for term in terms
+        for sign, part in zip(term.operators, term.parts[1:], strict=False)
+        if sign == "unless"
+    )
+    excused = {term.instant for part in exceptions for term in part.walk()}
+    return [selector for selector in alerts.missing if selector not in excused]
+
+
 def on_data(alerts: Alerts) -> Iterator[Caveat]:
     name, missing = alerts.title, listing(alerts.missing, 3)
     if alerts.is_without_data and alerts.is_known.any():
@@ -53,7 +67,7 @@ def on_data(alerts: Alerts) -> Iterator[Caveat]:
             f"no series matches {missing}" if missing else "its metrics exist, but give it nothing to compare"
         )
         remedy = "Check the names of its metrics and labels."
-        yield Caveat(f"{name} had no data at any step: {cause}.", remedy, rule_without_data=name)
+        yield Caveat(f"{name} had no data at any step: {cause}.", remedy)
         return
     if missing and alerts.is_known.any():
         yield Caveat(f"{name} reads {missing}, which no series matches.", "Check that this is intended.")
@@ -77,6 +91,12 @@ def _on_fidelity(plan: Plan, presence: Presence) -> Iterator[Caveat]:
         if not presence.of(rule.where, f"count({query}) > {limit}", steps).is_missing:
             message = f"{name} reads {recording.name}, which at times exceeds its group's limit of {limit:,}."
             yield Caveat(f"{message} That was not applied.", "Raise the limit.", "unfaithful")
+    for selector, recorded in plan.recorded.items():
+        if presence.often_has(rule.where, f"count({' unless '.join([selector, *recorded])})", plan.asked()):
+            message = f"{name} leaves out stored series of {selector} that the set's recordings do not give."
+            remedy = "If another rule or an exporter writes them, leave these recordings out."
+            # By convention only recordings have colons, so those series are likely the old version's.
+            yield Caveat(message, remedy, "doubt" if ":" in outline(selector).name else "unfaithful")
     if left_out := plan.labeller.left_out:
         message = f"{name}: the templates in its labels {listing(left_out)} were not applied."
         yield Caveat(message, "Move those templates to annotations.", "unfaithful")

@@ -22,7 +22,7 @@ _MOST_LABEL_SETS = 500_000  # of one rule; a label that holds $value makes a new
 Advance = Callable[[int], None]  # is told how many more steps were answered
 
 
-@dataclass
+@dataclass(eq=False)
 class Alerts:
     """What a rule did at each step, whether it was replayed or recorded."""
 

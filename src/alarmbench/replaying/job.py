@@ -11,12 +11,13 @@ from alarmbench.formats.prometheus.rules import read_loaded_rules, read_rules
 from alarmbench.formats.prometheus.server import Server
 from alarmbench.model import limits
 from alarmbench.model.errors import refusal
-from alarmbench.model.source import Caveat
-from alarmbench.model.time import iso
+from alarmbench.model.source import ReplayRecord
+from alarmbench.model.time import iso, to_datetime
 from alarmbench.model.words import listing
-from alarmbench.replaying.doubts import on_data
+from alarmbench.replaying.doubts import needed_but_missing, on_data
 from alarmbench.replaying.evaluation import Alerts
-from alarmbench.replaying.output import alerts_table, require_writable, windows_table, write_table
+from alarmbench.replaying.outline import outline
+from alarmbench.replaying.output import Notes, alerts_table, require_writable, windows_table, write_table
 from alarmbench.replaying.runner import Choice, Progress, Run, fetch_fired, replay_rules
 from alarmbench.replaying.signals import Signal, TooManyRowsError, signals_of
 from alarmbench.replaying.summary import Replay, summarized
@@ -54,12 +55,14 @@ def replay_to_file(job: Job, server: Server, progress: Progress) -> Replay:
             signals = _signals(by_name, server, lambda done: progress(done * share)) if share else {}
         except TooManyRowsError:
             signals, notes = {}, [*notes, _TOO_MANY_ROWS]
-        caveats = {name: _caveats(rules, run) for name, rules in by_name.items()}
-        everything = _caveats(run.rules, run)
+        everything = _notes(run.rules, run, job.span)
         if signals:
-            write_table(partial(windows_table, list(signals.values()), caveats), job.out.name, temporary)
+            by_signal = {name: _notes(rules, run) for name, rules in by_name.items()}
+            names = {*signals, *(refused.name for refused in run.refused if not job.combine)}
+            table = partial(windows_table, list(signals.values()), by_signal, has_signals=len(names) > 1)
         else:
-            write_table(partial(alerts_table, run.rules, job.span, everything), job.out.name, temporary)
+            table = partial(alerts_table, run.rules, job.span[1], everything)
+        write_table(table, job.out.name, temporary)
     return Replay(
         out=str(job.out),
         form="rows" if signals else "spans",
@@ -68,7 +71,7 @@ def replay_to_file(job: Job, server: Server, progress: Progress) -> Replay:
         rules=[summarized(name, rules, signals.get(name)) for name, rules in by_name.items()],
         refused=run.refused,
         cached_fraction=server.steps_from_cache / max(server.steps_from_cache + server.steps_asked, 1),
-        warnings=[*notes, *(caveat.message for caveat in everything)],
+        warnings=[*notes, *(caveat.message for caveat in everything.caveats)],
     )
 
 
@@ -77,7 +80,7 @@ def _run(job: Job, server: Server, progress: Progress) -> tuple[Run, list[str]]:
         return fetch_fired(job.choice, server, job.span, job.step, progress), []
     rules = read_rules(job.sources) if job.sources else read_loaded_rules(server.loaded_rules())
     run = replay_rules(rules, job.choice, server, job.span, job.step, progress)
-    is_partial = any(caveat.kind == "partial" for alerts in run.rules for caveat in alerts.caveats)
+    is_partial = any(caveat.kind == "partial" for caveat in _notes(run.rules, run).caveats)
     if all(alerts.is_without_data for alerts in run.rules) and not is_partial:
         missing = list(dict.fromkeys(selector for alerts in run.rules for selector in alerts.missing))
         cause = f"no rule has data from {iso(job.span[0])} to {iso(job.span[1])}"
@@ -97,6 +100,15 @@ def _signals(by_name: dict[str, list[Alerts]], server: Server, progress: Progres
     }
 
 
-def _caveats(rules: Sequence[Alerts], run: Run) -> list[Caveat]:
+def _notes(rules: Sequence[Alerts], run: Run, watched: tuple[int, int] | None = None) -> Notes:
     on_rules = (caveat for alerts in rules for caveat in (*alerts.caveats, *on_data(alerts)))
-    return list(dict.fromkeys((*run.caveats, *on_rules)))
+    uses = [alerts.plan.uses for alerts in rules if alerts.plan]
+    stored = {outline(selector).name for used in uses for selector in used.stored}
+    record = ReplayRecord(
+        watched=watched and (to_datetime(watched[0]), to_datetime(watched[1])),
+        without_data=tuple(sorted({alerts.title for alerts in rules if alerts.is_without_data})),
+        missing=tuple(sorted({selector for alerts in rules for selector in needed_but_missing(alerts)})),
+        recorded=tuple(sorted({rule.name for used in uses for rule in used.recordings})),
+        stored=tuple(sorted(name for name in stored if ":" in name or run.has_recordings)),
+    )
+    return Notes(list(dict.fromkeys((*run.caveats, *on_rules))), record)

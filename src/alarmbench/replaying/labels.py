@@ -7,17 +7,17 @@ from alarmbench.formats.prometheus.rules import Rule
 from alarmbench.model.errors import InputError, refusal
 from alarmbench.model.output import SEVERITY_LABELS, SEVERITY_ORDER
 from alarmbench.model.words import quoted
-from alarmbench.replaying.templates import Scope, TemplateError, compiled
+from alarmbench.replaying.templates import Scope, TemplateError, compiled, moves
 
 Labels = tuple[tuple[str, str], ...]
-_MOVES = re.compile(r"\{\{.*(?:\$value|\.Value|\b(?:query|now)\b)", re.DOTALL)
+_SEVERITY = re.compile(r"(.*_)?(severity|level|tier)", re.IGNORECASE)
 
 
 class Labeller:
     def __init__(self, rule: Rule) -> None:
         self._rule = rule
         self._templates: dict[str, Callable[[Scope], str]] = {}
-        self.moving = {name for name, text in rule.labels.items() if _MOVES.search(text)}  # with the value
+        self.moving = {name for name, text in rule.labels.items() if moves(text)}
         self.left_out: list[str] = []
         for name, text in rule.labels.items():
             try:
@@ -48,6 +48,10 @@ def as_labels(labels: dict[str, str]) -> Labels:
 
 def implied_severity(rule_labels: dict[str, str]) -> dict[str, str]:
     """Give a severity to a rule that names it otherwise, such as `sloth_severity: page`, so gates see it."""
-    words = (value for value in rule_labels.values() if value.casefold() in SEVERITY_ORDER)
+    words = (
+        value
+        for name, value in rule_labels.items()
+        if _SEVERITY.fullmatch(name) and value.casefold() in SEVERITY_ORDER
+    )
     is_named = any(name in rule_labels for name in SEVERITY_LABELS)
     return {} if is_named else {"severity": next(words, "")}

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from alarmbench.formats.caveats import caveat_column, watched_column
+from alarmbench.formats.caveats import caveat_column, replay_column
 from alarmbench.formats.columns import inert, label_columns
 from alarmbench.model.errors import refusal
-from alarmbench.model.source import Caveat
+from alarmbench.model.source import Caveat, ReplayRecord
 from alarmbench.replaying.evaluation import Alerts
 from alarmbench.replaying.labels import implied_severity
 from alarmbench.replaying.signals import Decisions, Signal
@@ -22,6 +22,13 @@ _TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
 _INSTANT = pl.Datetime("us", "UTC")
 
 Spelling = Callable[[str], str]
+
+
+class Notes(NamedTuple):
+    """What travels in the file beside some rules' rows."""
+
+    caveats: Sequence[Caveat]
+    record: ReplayRecord
 
 
 def require_writable(path: Path) -> None:
@@ -36,7 +43,7 @@ def write_table(table_of: Callable[[Spelling], pl.LazyFrame], name: str, path: P
     plain = name.lower().removesuffix(".gz")
     table = table_of(inert if plain.endswith((".csv", ".tsv")) else str)
     if plain.endswith(".parquet"):
-        table.sink_parquet(path)
+        table.sink_parquet(path, compression_level=1)
         return
     compression: Literal["gzip", "uncompressed"] = "uncompressed" if plain == name.lower() else "gzip"
     table = table.with_columns(pl.selectors.datetime().dt.to_string(_TIME))
@@ -50,20 +57,22 @@ def write_table(table_of: Callable[[Spelling], pl.LazyFrame], name: str, path: P
 
 
 def windows_table(
-    signals: Sequence[Signal], caveats: Mapping[str, Sequence[Caveat]], text: Spelling
+    signals: Sequence[Signal], notes: Mapping[str, Notes], text: Spelling, *, has_signals: bool
 ) -> pl.LazyFrame:
     """Made one series at a time, so that the labels are never spelled out for all rows at once."""
     everything = [(signal, series) for signal in signals for series in signal.series]
     columns = label_columns({key for _, series in everything for key, _ in series.labels})
     has_scores = any(series.score is not None for _, series in everything)
+    has_caveats = any(noted.caveats for noted in notes.values())
+    has_records = any(noted.record != ReplayRecord() for noted in notes.values())
 
     def frame(signal: Signal, series: Decisions) -> pl.DataFrame:
         labels, steps = dict(series.labels), signal.steps
-        names = {"signal": signal.name} if len(signals) > 1 else {}
+        names = {"signal": signal.name} if has_signals else {}
         names |= {column: labels.get(key, "") for key, column in columns.items()}
         time = pl.Series(steps.start + steps.step * np.arange(steps.count)).cast(_INSTANT)
         score = pl.lit(None, pl.Float64) if series.score is None else pl.Series(series.score).fill_nan(None)
-        is_first = np.arange(steps.count) == 0
+        is_first, (caveats, record) = np.arange(steps.count) == 0, notes[signal.name]
         return pl.select(
             time.alias("time"),
             *(pl.lit(text(value) or None, pl.String).alias(text(column)) for column, value in names.items()),
@@ -72,7 +81,10 @@ def windows_table(
                 pl.Series(~(series.has_data | series.fires)), None
             ),
             decided_at=time,
-        ).with_columns([caveat_column(caveats[signal.name], is_first)] if any(caveats.values()) else [])
+        ).with_columns(
+            *([caveat_column(caveats, is_first)] if has_caveats else []),
+            *([replay_column(record, is_first)] if has_records else []),
+        )
 
     def frames(*_: object) -> Iterator[pl.DataFrame]:
         return (frame(*pair) for pair in everything)
@@ -80,17 +92,15 @@ def windows_table(
     return register_io_source(frames, schema=frame(*everything[0]).schema)
 
 
-def alerts_table(
-    rules: Sequence[Alerts], watched: tuple[int, int], caveats: Sequence[Caveat], text: Spelling
-) -> pl.LazyFrame:
-    """Each rule's first row carries the watched time and the caveats. With no alert, one row has those."""
+def alerts_table(rules: Sequence[Alerts], until: int, notes: Notes, text: Spelling) -> pl.LazyFrame:
+    """Each rule's first row carries the notes. With no alert, one row holds nothing else."""
     label_sets: list[dict[str, str]] = []
     pieces = [np.zeros((4, 0), dtype=np.int64)]
     for alerts in rules:
         owners, owner = np.unique(alerts.firing.owner, return_inverse=True)
         start, end = alerts.steps.start + alerts.steps.step * np.array(alerts.firing[1:])
         is_first = np.arange(len(owner)) == 0
-        pieces.append(np.array([len(label_sets) + owner, start, np.minimum(end, watched[1]), is_first]))
+        pieces.append(np.array([len(label_sets) + owner, start, np.minimum(end, until), is_first]))
         severity = implied_severity(alerts.plan.rule.labels) if alerts.plan else {}
         label_sets += [severity | dict(alerts.label_sets[number]) for number in owners.tolist()]
     label_set, start, end, is_first = np.concatenate(pieces, axis=1)
@@ -102,5 +112,5 @@ def alerts_table(
     times = {"start": pl.Series(start).cast(_INSTANT), "end": pl.Series(end).cast(_INSTANT)}
     table = pl.DataFrame(times | {column: values.gather(label_set) for column, values in cells.items()})
     table, carries = (table, is_first == 1) if table.height else (table.clear(1), np.ones(1, dtype=np.bool_))
-    notes = [watched_column(watched, carries), *([caveat_column(caveats, carries)] if caveats else [])]
-    return table.with_columns(notes).lazy()
+    caveats = [caveat_column(notes.caveats, carries)] if notes.caveats else []
+    return table.with_columns(replay_column(notes.record, carries), *caveats).lazy()

@@ -1,6 +1,7 @@
 """All that can be settled about a rule before the server is asked."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import partial
 
 from alarmbench.formats.prometheus.answers import Steps
@@ -26,7 +27,7 @@ class Plan:
     probe: Probe | None
     labeller: Labeller
     uses: Uses
-    recorded: dict[str, str]  # each selector of a recording in the rule's own text, and a query for its data
+    recorded: dict[str, list[str]]  # the rule's selectors of recordings, unfiltered: now, and a while ago
     limited: dict[Rule, str]  # each recording under a group's limit, and its query
 
     @property
@@ -41,6 +42,10 @@ class Plan:
     def warm_up(self) -> int:
         """Steps before the first, so that an alert that was under way then is not lost."""
         return self.hold + self.keep_firing + 1 + _STEPS_KEPT_ALIVE * bool(self.hold and self.keep_firing)
+
+    def with_simpler_probe(self) -> "Plan":
+        """Without its filters, a join may match too many series."""
+        return replace(self, probe=self.probe and self.probe.fallback)
 
     def asked(self, lead: int = 0) -> Steps:
         """Return the instants that the rule's queries read, with some more before them."""
@@ -61,14 +66,20 @@ def plan_of(rule: Rule, steps: Steps, recordings: Recordings) -> Plan:
     root, uses = recordings.outline_of(rule), Uses()
     spelled = partial(recordings.query, rule, step=steps.step)
     query = spelled(root, uses=uses)
+    if uses.has_subqueries and (phase := (steps.start - rule.group.query_offset) % steps.step):
+        # Subqueries count their steps from 1970, so all of the rule's recordings must.
+        spelled = partial(spelled, step=math.gcd(steps.step, phase))
+        query = spelled(root, uses=uses)
     terms = [term for used in (rule, *uses.recordings) for term in recordings.outline_of(used).walk()]
     if any(term.at.replace(".", "", 1).isdigit() and float(term.at) * SECOND > steps.start for term in terms):
         cause = "its @ reads a time after --from, which a replay has and a live rule had not"
         raise refusal(rule.where, cause, "Set a later --from")
+    selectors = [
+        term.instant for term in root.walk() if term.kind == "selector" and recordings.definitions(term)
+    ]
     recorded = {
-        term.instant: spelled(outline(term.instant), edit=unfiltered)
-        for term in root.walk()
-        if term.kind == "selector" and recordings.definitions(term)
+        selector: [spelled(outline(selector + lag), edit=unfiltered) for lag in ("", " offset 10m")]
+        for selector in selectors
     }
     plan = Plan(
         rule=rule,
@@ -78,7 +89,7 @@ def plan_of(rule: Rule, steps: Steps, recordings: Recordings) -> Plan:
         probe=probe_of(root, spelled),
         labeller=Labeller(rule),
         uses=uses,
-        recorded={selector: text for selector, text in recorded.items() if not ABSENT.search(text)},
+        recorded={selector: texts for selector, texts in recorded.items() if not ABSENT.search(texts[0])},
         limited={
             used: recordings.query(used, recordings.outline_of(used), steps.step)
             for used in uses.recordings

@@ -1,18 +1,20 @@
 """Whether, and since when, the server holds data."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from alarmbench.formats.prometheus.answers import Steps
-from alarmbench.formats.prometheus.connection import ServerError
-from alarmbench.formats.prometheus.server import Server
+from alarmbench.formats.prometheus.results import caveats_of
+from alarmbench.formats.prometheus.server import RefusedQueryError, Server
 from alarmbench.model.arrays import Bools
-from alarmbench.model.errors import InputError
+from alarmbench.model.source import Caveat
 from alarmbench.model.time import SECOND
 
 _GLANCES = 64
+_OFTEN = 0.1
 # The second reads every series, so it is asked only for times at which the first finds nothing.
 _WITNESSES = ("count(up)", 'count({__name__=~".+"})')
 
@@ -31,12 +33,13 @@ class Sighting:
 class Presence:
     def __init__(self, server: Server) -> None:
         self._server = server
+        self.caveats: dict[Caveat, None] = {}
         self._sightings: dict[tuple[str, Steps, int], Sighting] = {}
 
     def of(self, where: str, query: str, steps: Steps, glances: Sequence[int] = (_GLANCES,)) -> Sighting:
         """Glance at about so many steps, and look at all of them only if those have no data."""
         for count in (*glances, steps.count):
-            key = query, steps, 1 << ((steps.count - 1) // count).bit_length()
+            key = query, steps, _stride(steps, count)
             if key not in self._sightings:
                 self._sightings[key] = self._sighting(where, *key)
             if not self._sightings[key].is_missing:
@@ -44,7 +47,16 @@ class Presence:
         return self._sightings[key]
 
     def lacks(self, where: str, query: str, steps: Steps) -> bool:
-        return self.of(where, f"count({query})", steps, (4, _GLANCES)).is_missing
+        with suppress(RefusedQueryError):
+            return self.of(where, f"count({query})", steps, (4, _GLANCES)).is_missing
+        return False
+
+    def often_has(self, where: str, query: str, steps: Steps) -> bool:
+        with suppress(RefusedQueryError):
+            return bool(
+                self._sighting(where, query, steps, _stride(steps, _GLANCES)).has_data.mean() > _OFTEN
+            )
+        return False
 
     def first_data(self, steps: Steps) -> int:
         """Return the first of the steps at which the server holds any sample, or their end."""
@@ -70,13 +82,15 @@ class Presence:
     def _empty_steps(self, query: str, steps: Steps) -> int:
         """Count the steps before the first with data. A query that is refused as too large has found some."""
         count = 0
-        try:
+        with suppress(RefusedQueryError):
             for answer in self._server.answers("", query, steps):
+                self.caveats |= dict.fromkeys(caveats_of(answer.failures, ()))
                 if answer.failures or answer.label_sets:
                     return count + int(min(answer.runs.first, default=0))
                 count += answer.steps.count
-        except ServerError:
-            raise
-        except InputError:
-            pass
         return count
+
+
+def _stride(steps: Steps, glances: int) -> int:
+    """A power of two, so that ranges of about the same length share their cached answers."""
+    return 1 << ((steps.count - 1) // glances).bit_length()

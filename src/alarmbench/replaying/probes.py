@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -32,6 +32,7 @@ class Probe:
     query: str
     direction: str | None = None  # the comparison's first character, if the values rank windows
     constant: str = ""
+    fallback: "Probe | None" = None  # if Prometheus fails this one
 
     @property
     def meaning(self) -> str | None:
@@ -54,11 +55,14 @@ def probe_of(root: Term, spelled: Spelling) -> Probe | None:
     is_left = sides[0] is term.parts[0]
     direction = term.operators[0][0] if is_left else _MIRRORED[term.operators[0][0]]
     quantity, whole = spelled(sides[0]), spelled(sides[0], edit=unfiltered)
-    if quantity != whole:  # what a filter within it leaves out is quiet, as in count(up == 0) > 2
-        if direction == "!":
-            return Probe(everything)
-        quantity = f"({quantity}) or ({whole}) * 0 {'-' if direction == '>' else '+'} Inf"
-    return Probe(quantity, direction, term.parts[is_left].text)
+    plain = Probe(quantity, direction, term.parts[is_left].text)
+    if quantity == whole:
+        return plain
+    # What a filter within it leaves out is quiet, as in count(up == 0) > 2.
+    if direction == "!":
+        return Probe(everything, fallback=plain)
+    lowest = f"({whole}) * 0 {'-' if direction == '>' else '+'} Inf"
+    return replace(plain, query=f"({quantity}) or {lowest}", fallback=plain)
 
 
 def unfiltered(term: Term, text_of: Callable[[Term], str]) -> str | None:

@@ -10,17 +10,20 @@ from dataclasses import dataclass, field, replace
 from alarmbench.formats.prometheus.rules import Rule, read_duration
 from alarmbench.model import limits
 from alarmbench.model.errors import InputError, refusal
-from alarmbench.model.time import MILLISECOND, MINUTE
+from alarmbench.model.time import MILLISECOND, MINUTE, SECOND
 from alarmbench.model.words import listing, quoted
 from alarmbench.replaying.outline import STRING, Matcher, Term, outline
 
 MOST_CHARACTERS = 1_000_000
 _LOOKBACK = 5 * MINUTE
+_FROM_NOTHING = ("absent", "absent_over_time", "vector")
 _MARK = "__alarmbench"
 _PLAIN_PATTERN = re.compile(r"[\w .:|*+?()/-]*", re.ASCII)  # Python and RE2 read these alike
 _OF_THE_RANGE = re.compile(
     r"(?<![\w:])(?:(?:start|end|step|range)\s*\(\s*\)"
-    r"|(?:range_\w+|running_\w+|keep_(?:last|next)_value|interpolate|smooth_exponential)\s*\()",  # MetricsQL
+    # MetricsQL's
+    r"|(?:(?:range|running|topk|bottomk|outliers)_\w+|outliersk|keep_(?:last|next)_value|interpolate"
+    r"|smooth_exponential)\s*\()",
     re.IGNORECASE,
 )
 
@@ -36,9 +39,11 @@ class UnreadableError(InputError):
 class Uses:
     """What a query turned out to read."""
 
-    stored: dict[str, None] = field(default_factory=dict)  # selectors
+    # Each selector of stored series, with queries that find data wherever it does.
+    stored: dict[str, dict[str, None]] = field(default_factory=dict)
     recordings: dict[Rule, None] = field(default_factory=dict)
     inexact: dict[str, None] = field(default_factory=dict)  # each continues a sentence that names the rule
+    has_subqueries: bool = False  # of recordings
 
 
 @dataclass(frozen=True)
@@ -47,13 +52,21 @@ class _Scope:
     step: int | None  # None in a subquery of the user's, whose steps may be any
     uses: Uses
     edit: Edit | None
+    reach: int = 0  # how far back from an evaluation this part is read
 
 
 class Recordings:
-    """`default_interval` stands for the server's `evaluation_interval`."""
+    """`default_interval` stands for the server's `evaluation_interval`.
 
-    def __init__(self, rules: Sequence[Rule], default_interval: int) -> None:
-        self._by_name, self.default_interval = defaultdict[str, list[Rule]](list), default_interval
+    `data_begin` is given how far back from the range a rule reads, and tells when the server's data begin if
+    that is later.
+    """
+
+    def __init__(
+        self, rules: Sequence[Rule], default_interval: int, data_begin: Callable[[int], int | None]
+    ) -> None:
+        self._by_name = defaultdict[str, list[Rule]](list)
+        self.default_interval, self._data_begin = default_interval, data_begin
         self._outlines: dict[Rule, Term] = {}
         for rule in rules:
             self._by_name[rule.name].append(rule)
@@ -75,13 +88,12 @@ class Recordings:
 
     def definitions(self, selector: Term) -> list[Rule]:
         """Return the recordings that could give the selector a series."""
-        return [
-            rule
-            for rule in self._by_name.get(selector.name, ())
-            if all(_verdict(matcher, _fixed_labels(rule)) is not False for matcher in selector.matchers)
-        ]
+        return [rule for rule in self._by_name.get(selector.name, ()) if _may_match(selector, rule)]
 
     def _spelled(self, term: Term, scope: _Scope) -> str:
+        if term.window or term.offset:
+            lengths = (read_duration(text.strip()) for text in (term.window.partition(":")[0], term.offset))
+            scope = replace(scope, reach=scope.reach + sum(filter(None, lengths)))
         inner = replace(scope, step=None) if term.kind == "subquery" else scope
 
         def text_of(part: Term) -> str:
@@ -113,18 +125,18 @@ class Recordings:
     def _selector(self, term: Term, scope: _Scope) -> str:
         if definitions := self.definitions(term):
             return self._recorded(term, definitions, scope)
-        if not term.name and (
-            matched := [
-                name
-                for name, rules in self._by_name.items()
-                if any(
-                    all(_verdict(matcher, _fixed_labels(rule)) is not False for matcher in term.matchers)
-                    for rule in rules
-                )
+        if term.name in self._by_name:
+            scope.uses.inexact[f"reads {term.instant} as stored, as no recording of that name matches it"] = (
+                None
+            )
+        elif not term.name:
+            matched = [
+                name for name, rules in self._by_name.items() if any(_may_match(term, rule) for rule in rules)
             ]
-        ):
-            scope.uses.inexact[f"may select {listing(matched, 3)} by a pattern, and so as stored"] = None
-        scope.uses.stored[term.instant] = None
+            if matched:
+                scope.uses.inexact[f"may select {listing(matched, 3)} by a pattern, and so as stored"] = None
+        queries = scope.uses.stored.setdefault(term.instant, {term.instant: None})
+        queries[f"last_over_time({term.text})" if term.window else term.text] = None
         return term.text
 
     def _recorded(self, term: Term, definitions: list[Rule], scope: _Scope) -> str:
@@ -139,6 +151,7 @@ class Recordings:
         if (hidden := lag + MILLISECOND * is_later - _length(offset, scope)) > 0:
             window = _ms(max(_length(window, scope) - hidden, MILLISECOND))
             offset = _ms(_length(offset, scope) + hidden)
+        scope.uses.has_subqueries = True
         return f"({series})[{window}:{_ms(interval)}]{_suffixes(offset, term.at)}"
 
     def _latest(self, term: Term, rule: Rule, scope: _Scope) -> str:
@@ -154,6 +167,7 @@ class Recordings:
         # Prometheus 2 includes both ends of a range, so a whole interval could hold two evaluations.
         window = f"{_ms(min(max(interval - MILLISECOND, MILLISECOND), _LOOKBACK))}:{_ms(interval)}"
         series = self._series(term, rule, scope, interval)
+        scope.uses.has_subqueries = True
         return f"last_over_time(({series})[{window}]{_suffixes(offset, term.at)})"
 
     def _timing(self, rule: Rule, scope: _Scope) -> tuple[int, int, bool]:
@@ -173,6 +187,10 @@ class Recordings:
         scope.uses.recordings[rule] = None
         text = self._spelled(definition, replace(scope, chain=(*scope.chain, rule), step=interval))
         text, fixed = f"vector({text})" if definition.is_scalar else text, _fixed_labels(rule)
+        # Nothing was recorded before the server ran, not even by a rule that needs no data.
+        needs_no_data = definition.is_scalar or any(part.name in _FROM_NOTHING for part in definition.walk())
+        if needs_no_data and scope.reach and (begin := self._data_begin(scope.reach)) is not None:
+            text = f"({text}) and on() vector(time()) >= {begin / SECOND:.3f}"
         for label, value in fixed.items():
             text = _labelled(text, label, value)
         for matcher in term.matchers:
@@ -196,10 +214,17 @@ def _checked_outline(rule: Rule) -> Term:
         if term.offset.startswith("-"):
             cause = "a negative offset reads the future, which a replay has and a live rule has not"
             raise refusal(rule.where, cause, "Write the rule without it")
-        if term.kind == "selector" and term.name in ("ALERTS", "ALERTS_FOR_STATE"):
-            cause = f"it reads {term.name}, which holds the alerts of the old rules, not of these"
+        patterns = [matcher for matcher in term.matchers if matcher[:2] == ("__name__", "=~")]
+        if term.name in ("ALERTS", "ALERTS_FOR_STATE") or any(
+            _verdict(matcher, {"__name__": "ALERTS"}) for matcher in patterns
+        ):
+            cause = f"it reads {term.name or 'ALERTS'}, which holds the alerts of the old rules, not of these"
             raise refusal(rule.where, cause, "Leave it out with --skip-rule")
     return root
+
+
+def _may_match(selector: Term, rule: Rule) -> bool:
+    return all(_verdict(matcher, _fixed_labels(rule)) is not False for matcher in selector.matchers)
 
 
 def _fixed_labels(rule: Rule) -> dict[str, str]:

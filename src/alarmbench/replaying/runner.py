@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 
 from alarmbench.formats.prometheus.answers import Steps
 from alarmbench.formats.prometheus.cache import now
@@ -11,10 +12,11 @@ from alarmbench.formats.prometheus.rules import Rule, RuleSet
 from alarmbench.formats.prometheus.server import Server
 from alarmbench.model.errors import InputError, refusal
 from alarmbench.model.source import Caveat
-from alarmbench.model.time import MINUTE, iso
+from alarmbench.model.time import DAY, MINUTE, iso
 from alarmbench.model.words import listing, quoted
 from alarmbench.replaying.doubts import examined
 from alarmbench.replaying.evaluation import Alerts, evaluate
+from alarmbench.replaying.firing import steps_in
 from alarmbench.replaying.plans import Plan, plan_of, steps_of
 from alarmbench.replaying.presence import Presence
 from alarmbench.replaying.recorded import recorded_alerts
@@ -34,11 +36,13 @@ class Choice:
     def includes(self, name: str) -> bool:
         return (not self.only or name in self.only) and name not in self.skipped
 
-    def require_known(self, names: Sequence[str]) -> None:
-        for option, given in (("--rule", self.only), ("--skip-rule", self.skipped)):
-            if unknown := [name for name in given if name not in names]:
+    def require_known(self, rules: RuleSet) -> None:
+        names = {rule.name for rule in rules.alerts}
+        skipped = {*self.skipped} - {rule.name for rule in rules.recordings if rule.fault}
+        for option, given in (("--rule", {*self.only}), ("--skip-rule", skipped)):
+            if unknown := sorted(given - names):
                 cause = f"no alerting rule is named {quoted(unknown[0])}"
-                raise refusal(option, cause, f"Choose among {listing(sorted(set(names)), 12)}")
+                raise refusal(option, cause, f"Choose among {listing(sorted(names), 12)}")
         if not any(map(self.includes, names)):
             raise refusal("--skip-rule", "it leaves no rule", "Skip fewer")
 
@@ -48,6 +52,7 @@ class Run:
     rules: list[Alerts] = field(default_factory=list)
     refused: list[Refusal] = field(default_factory=list)
     caveats: list[Caveat] = field(default_factory=list)  # on all rules
+    has_recordings: bool = False
 
 
 def replay_rules(
@@ -59,33 +64,47 @@ def replay_rules(
     progress: Progress,
 ) -> Run:
     """A rule that cannot be replayed does not stop the others, but marks the whole run as unfaithful."""
-    choice.require_known([rule.name for rule in rules.alerts])
+    choice.require_known(rules)
     chosen = [rule for rule in rules.alerts if choice.includes(rule.name)]
     grids = {rule: steps_of(span, step or rule.group.interval or MINUTE) for rule in chosen}
-    run, recordings, plans = Run(), Recordings(rules.recordings, step or MINUTE), list[Plan]()
+    run, presence, plans = Run(has_recordings=bool(rules.recordings)), Presence(server), list[Plan]()
+
+    @cache
+    def data_begin(reach: int) -> int | None:
+        start = (span[0] - reach - DAY) // DAY * DAY  # a day more allows for the warm-up
+        first = presence.first_data(steps_of((start, span[1]), step or MINUTE))
+        return first if first > start else None
+
+    recordings = Recordings(rules.recordings, step or MINUTE, data_begin)
     for rule, steps in grids.items():
         with _refusing(rule, run):
             plans.append(_plan(rule, steps, recordings, server))
-
-    presence, total = Presence(server), sum(plan.warm_up + plan.steps.count for plan in plans)
     if plans:
-        start = min(plan.asked(plan.warm_up).start for plan in plans)
-        finest = min(plan.steps.step for plan in plans)
-        first = plans[0].steps.start - -((start - plans[0].steps.start) // finest) * finest
-        stored = _stored_time(presence, steps_of((first, span[1]), finest), span, run)
-    for plan in plans:
-        with _refusing(plan.rule, run):
-            alerts = evaluate(plan, server, stored, lambda steps: progress(steps / total))
-            run.rules.append(examined(alerts, plan, presence))
+        _evaluate(plans, presence, server, span, run, progress)
     if not run.rules:
         reasons = list(dict.fromkeys(refused.reason for refused in run.refused))
-        raise InputError(
-            reasons[0] if len(reasons) == 1 else f"No rule can be replayed. {' '.join(reasons[:5])}"
-        )
+        raise InputError("No rule can be replayed. " * (len(reasons) > 1) + " ".join(reasons[:5]))
+    # Prometheus would load none of a file that has a broken recording, even if no alert reads it.
+    for rule in () if choice.only else rules.recordings:
+        if rule.fault and rule.name not in choice.skipped:
+            run.refused.append(Refusal(name=rule.name, reason=str(rule.fault)))
     remedy = "Correct it, or leave it out with --skip-rule."
     for refused in run.refused:
         run.caveats.append(Caveat(f"{refused.name} was not replayed. {refused.reason}", remedy, "unfaithful"))
     return run
+
+
+def _evaluate(
+    plans: list[Plan], presence: Presence, server: Server, span: tuple[int, int], run: Run, progress: Progress
+) -> None:
+    finest = min((plan.steps for plan in plans), key=lambda steps: steps.step)
+    lead = steps_in(finest.start - min(plan.asked(plan.warm_up).start for plan in plans), finest.step)
+    stored = _stored_time(presence, finest.part(-lead, lead + finest.count), span, run)
+    total = sum(plan.warm_up + plan.steps.count for plan in plans)
+    for plan in plans:
+        with _refusing(plan.rule, run):
+            alerts = evaluate(plan, server, stored, lambda steps: progress(steps / total))
+            run.rules.append(examined(alerts, plan, presence))
 
 
 def fetch_fired(
@@ -96,10 +115,8 @@ def fetch_fired(
         cause = f"it has no data from {iso(span[0])} to {iso(span[1])}"
         raise refusal(server.name, cause, "Check --from, --to and the server's retention")
     rules, caveats = recorded_alerts(server, steps, lambda count: progress(count / steps.count))
-    run.rules, run.caveats = (
-        [alerts for alerts in rules if choice.includes(alerts.name)],
-        run.caveats + caveats,
-    )
+    run.rules = [alerts for alerts in rules if choice.includes(alerts.name)]
+    run.caveats += caveats
     quiet = [name for name in choice.only if name not in {alerts.name for alerts in rules}]
     if quiet or not rules:
         message = f"The server has no record that {listing(quiet, 5, 'or') or 'any alert'} fired."
@@ -128,6 +145,7 @@ def _plan(rule: Rule, steps: Steps, recordings: Recordings, server: Server) -> P
 def _stored_time(presence: Presence, steps: Steps, span: tuple[int, int], run: Run) -> tuple[int, int]:
     """Return the time over which the server can have data, and note what the range has beyond it."""
     first, last = presence.first_data(steps), now()
+    run.caveats += presence.caveats
     if first > span[0]:
         message = f"The server has no data before {iso(min(first, span[1]))}, so nothing fires until then."
         run.caveats.append(Caveat(f"{message} That lowers false alarms a day.", "Set a later --from."))

@@ -4,11 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from alarmbench.formats.prometheus.answers import Steps
-from alarmbench.formats.prometheus.server import Server
+from alarmbench.formats.prometheus.server import RefusedQueryError, Server
 from alarmbench.model import limits
 from alarmbench.model.arrays import Bools, Floats
 from alarmbench.model.output import SEVERITY_LABELS
@@ -44,18 +45,22 @@ Replayed = Sequence[tuple[Plan, Alerts]]
 def signals_of(by_name: Mapping[str, Replayed], server: Server, advance: Advance) -> list[Signal]:
     """Fetch each rule's quantity, which also settles where the rule had data."""
     grids = {name: _common_steps(replayed) for name, replayed in by_name.items()}
-    sizes = {plan: max(alerts.series, 1) for replayed in by_name.values() for plan, alerts in replayed}
+    lengths = {alerts: grids[name].count for name, replayed in by_name.items() for _, alerts in replayed}
+    sizes = {alerts: max(alerts.series, 1) for alerts in lengths}
 
-    def count(plan: Plan, series: int) -> None:
-        sizes[plan] = max(sizes[plan], series)
-        rows = sum(sizes[plan] * grids[name].count for name, rules in by_name.items() for plan, _ in rules)
+    def count(alerts: Alerts, series: int) -> None:
+        sizes[alerts] = max(sizes[alerts], series)
+        rows = sum(sizes[rule] * length for rule, length in lengths.items())
         if rows > limits.WINDOWS or sum(sizes.values()) > limits.SERIES:
             raise TooManyRowsError
 
-    return [
-        _signal(name, grids[name], replayed, [_decisions(*pair, server, advance, count) for pair in replayed])
-        for name, replayed in by_name.items()
-    ]
+    def decided(plan: Plan, alerts: Alerts) -> tuple[Plan, list[Decisions]]:
+        try:
+            return plan, list(_decisions(plan, alerts, server, advance, partial(count, alerts)))
+        except RefusedQueryError:  # at a step that no glance met
+            return decided(plan.with_simpler_probe(), alerts)
+
+    return [_signal(name, grids[name], [decided(*pair) for pair in rules]) for name, rules in by_name.items()]
 
 
 def _common_steps(replayed: Replayed) -> Steps:
@@ -65,7 +70,7 @@ def _common_steps(replayed: Replayed) -> Steps:
 
 
 def _decisions(
-    plan: Plan, alerts: Alerts, server: Server, advance: Advance, count: Callable[[Plan, int], None]
+    plan: Plan, alerts: Alerts, server: Server, advance: Advance, count: Callable[[int], None]
 ) -> Iterator[Decisions]:
     """A label that moves with the value is left out, as it names no series, unless it is the severity."""
     moving, length = plan.labeller.moving, plan.steps.count
@@ -76,7 +81,7 @@ def _decisions(
     # A series that ended during the warm-up must not set two versions of a rule apart.
     owners = np.union1d(alerts.holding.owner, alerts.firing.owner).tolist()
     series_of = {owner: without(alerts.label_sets[owner], moving - {*SEVERITY_LABELS}) for owner in owners}
-    count(plan, len(set(series_of.values())))
+    count(len(set(series_of.values())))
     fires, holds = (defaultdict[Labels, Bools](lambda: np.zeros(length, dtype=np.bool_)) for _ in range(2))
     for marks, runs in ((fires, alerts.firing), (holds, alerts.holding)):
         for owner, first, after in np.array(runs).T.tolist():
@@ -101,7 +106,7 @@ def _scores(
     alerts: Alerts,
     server: Server,
     advance: Advance,
-    count: Callable[[Plan, int], None],
+    count: Callable[[int], None],
 ) -> dict[Labels, Floats]:
     where, constant = plan.rule.where, 0.0
     if probe.direction in ("=", "!"):
@@ -111,19 +116,17 @@ def _scores(
     fetch = Fetch(server, plan.asked(), advance)
     for first, answer in fetch.answers(where, probe.query):
         label_sets = list(map(plan.labeller.labels, answer.label_sets))
-        count(plan, len(values) + len(set(label_sets) - values.keys()))
+        count(len(values) + len(set(label_sets) - values.keys()))
         for labels, (_, runs, more) in zip(label_sets, answer.series(), strict=True):
-            numbers, scores = (
-                first + runs.points()[1],
-                probe.scores(more, constant) if probe.direction else more,
-            )
+            numbers = first + runs.points()[1]
+            scores = probe.scores(more, constant) if probe.direction else more
             values[labels][numbers] = np.fmax(values[labels][numbers], scores)
     alerts.is_known &= fetch.is_known
     alerts.caveats += fetch.caveats
     return dict(values)
 
 
-def _signal(name: str, steps: Steps, replayed: Replayed, decisions: list[Iterator[Decisions]]) -> Signal:
+def _signal(name: str, steps: Steps, replayed: list[tuple[Plan, list[Decisions]]]) -> Signal:
     """Each severity keeps its own rows. Scores of different quantities are dropped."""
     plans = [plan for plan, _ in replayed]
     settings = [plan.rule.labels for plan in plans]
@@ -133,7 +136,7 @@ def _signal(name: str, steps: Steps, replayed: Replayed, decisions: list[Iterato
     meaning = plans[0].probe.meaning if plans[0].probe and len(probes) == 1 else None
 
     merged: dict[Labels, Decisions] = {}
-    for plan, series in zip(plans, decisions, strict=True):
+    for plan, series in replayed:
         for decided in series:
             labels = dict(decided.labels)
             # Where the expression leaves no label, the rule's own may be what names the place.

@@ -39,6 +39,12 @@ def compiled(template: str) -> Callable[[Scope], str]:
     return body
 
 
+def moves(template: str) -> bool:
+    """Tell whether a template can give one series another text at each evaluation."""
+    words = {word for action in _ACTION.findall(template) for word in _WORD.findall(action)}
+    return bool(words & {"$value", ".Value", "$.Value", "query", "now"})
+
+
 def _block(pieces: list[str]) -> tuple[Callable[[Scope], str], list[str]]:
     """Read until an `else`, an `end` or the template's end, and return that action's words too."""
     parts: list[_Value] = []
@@ -85,7 +91,7 @@ def _pipeline(words: list[str]) -> _Value:
 def _called(function: Callable[..., Any], arguments: list[_Value], scope: Scope) -> Any:
     try:
         return function(*(argument(scope) for argument in arguments))
-    except (TypeError, ValueError, AttributeError, re.error) as error:
+    except (TypeError, ValueError, AttributeError, IndexError, re.error) as error:
         raise TemplateError("a function is given what it does not take") from error
 
 
@@ -159,6 +165,12 @@ def _humanized(larger: list[str], smaller: str, base: int, given: float | str) -
     return f"{value:.4g}{prefix}"
 
 
+def _regex(pattern: str) -> re.Pattern[str]:
+    if re.search(r"\[:\^?\w+:\]", pattern):
+        raise TemplateError("classes such as [:alpha:] are not supported")
+    return re.compile(pattern, re.ASCII)
+
+
 def _replaced(pattern: str, replacement: str, text: str) -> str:
     def expanded(match: re.Match[str]) -> str:
         groups = {str(number): group for number, group in enumerate((match[0], *match.groups()))}
@@ -166,8 +178,10 @@ def _replaced(pattern: str, replacement: str, text: str) -> str:
         return re.sub(r"\$(\$|\w+|\{\w+\})", lambda name: groups.get(name[1].strip("{}")) or "", replacement)
 
     # Unlike Python, Go passes over an empty match right after another match.
-    ends = {match.end() for match in re.finditer(pattern, text) if match[0]}
-    return re.sub(pattern, lambda match: expanded(match) if match[0] or match.end() not in ends else "", text)
+    ends = {match.end() for match in _regex(pattern).finditer(text) if match[0]}
+    return _regex(pattern).sub(
+        lambda match: expanded(match) if match[0] or match.end() not in ends else "", text
+    )
 
 
 def _compared(compare: Callable[[Any, Any], bool], value: object, *others: object) -> bool:
@@ -185,7 +199,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "printf": _printf,
     "toUpper": str.upper,
     "toLower": str.lower,
-    "match": lambda pattern, text: bool(re.search(pattern, text)),
+    "match": lambda pattern, text: bool(_regex(pattern).search(text)),
     "reReplaceAll": _replaced,
     "stripPort": lambda text: re.sub(r"^\[(.*)\]:[^:]*$|^([^:]*):[^:]*$", r"\1\2", text),
     "humanize": partial(_humanized, list("kMGTPEZY"), "munpfazy", 1000),

@@ -48,6 +48,9 @@ class Comparison(Result):
     waived: list[str] = Field(default_factory=list, description="The lost events that --accept names.")
     newly_always_on: list[str] = Field(default_factory=list)
     newly_without_data: list[str] = Field(default_factory=list)
+    no_longer_recorded: list[str] = Field(
+        default_factory=list, description="What BEFORE's rules recorded, and AFTER's read as it was stored."
+    )
 
 
 class Standing(Result):

@@ -191,7 +191,7 @@ def set_up(inputs: Inputs, settings: Settings) -> Setup:
         cause = f"there is no signal {quoted(unknown[0])}"
         raise refusal("--threshold", cause, f"Choose among {listing(signals)}")
     sets = _labelled_sets(outputs, tracks, events, settings)
-    require_one_set(sets)
+    require_one_set(sets, [source for output in outputs for source in output.sources])
     are_separate = settings.separate_timelines or bool(
         inputs.manifest and inputs.manifest.has_separate_series
     )

@@ -5,7 +5,7 @@ import re
 import ssl
 import time
 from contextlib import suppress
-from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote_plus, unquote, urlencode, urlsplit
 
 import msgspec
 import requests
@@ -56,7 +56,9 @@ class Connection:
             parts = urlsplit(url)
         except ValueError:
             parts = urlsplit("")
-        if parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.path or parts.fragment:
+        # An @ after the host ends a password that holds /, ? or #, whose start would pass for the port.
+        is_split = "@" in url.partition(parts.netloc)[2] if parts.netloc else True
+        if parts.scheme not in ("http", "https") or not parts.hostname or is_split or parts.fragment:
             raise refusal(
                 "--prometheus", "not the address of a server", "Write it like http://localhost:9090"
             )
@@ -73,7 +75,7 @@ class Connection:
         self.viewpoint = repr((self.name, self._parameters, sorted(self._headers.items()), self._certificate))
         self._secrets = [
             *(word for value in self._headers.values() for word in (value, value.split()[-1])),
-            *(value for _, value in self._parameters),
+            *(text for _, value in self._parameters for text in (value, quote_plus(value))),
             unquote(parts.password or ""),
             os.environ.get("PROMETHEUS_PASSWORD", ""),
         ]
@@ -88,14 +90,14 @@ class Connection:
                 return self._attempt(endpoint, parameters)
             except _PassingError as error:
                 time.sleep(pause if error.wait is None else min(error.wait, _LONGEST_PAUSE))
-        return self._attempt(endpoint, parameters)
+        return self._attempt(endpoint, parameters, is_last=True)
 
     def without_secrets(self, words: str) -> str:
         for secret in sorted(self._secrets, key=len, reverse=True):
             words = words.replace(secret, "***") if len(secret) > 3 else words
         return clip(" ".join(words.split()).rstrip("."), 300)
 
-    def _attempt(self, endpoint: str, parameters: dict[str, str]) -> Body:
+    def _attempt(self, endpoint: str, parameters: dict[str, str], *, is_last: bool = False) -> Body:
         response, content = self._send(endpoint, parameters)
         status, body = response.status_code, None
         with suppress(msgspec.DecodeError, RecursionError):
@@ -108,12 +110,12 @@ class Connection:
         if status in (401, 403):
             remedy = f"{CREDENTIALS}; or, if it wants a tenant, add --header 'X-Scope-OrgID: NAME'"
             raise ServerError(refusal(self.name, f"access was refused ({said})", remedy))
-        is_verdict = body is not None and status in (200, 400, 422)
+        is_verdict = body is not None and status in (200, 400, 422, 500)
         if status in (413, 504) or (
             body and status != 429 and _TOO_MUCH.search(f"{words} {body.error_type}")
         ):
             raise TooMuchError(words or said)
-        if is_verdict:
+        if is_verdict and (status != 500 or is_last):
             raise QueryError(words)
         if status in _PASSING:
             remedy = "Try again when the server is less busy"
@@ -135,7 +137,7 @@ class Connection:
                 auth=(lambda request: request) if "Authorization" in self._headers else None,  # not .netrc's
                 verify=self._verify,
                 cert=self._certificate,
-                timeout=self.seconds,
+                timeout=1.1 * self.seconds,  # so that the server's own words on its limit arrive
                 stream=True,
                 allow_redirects=False,  # a redirect could lead to a host that the user never named
             ) as response:

@@ -1,6 +1,7 @@
 """Alerting and recording rules, from the files that teams keep or from the server that has loaded them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -58,18 +59,19 @@ class RuleSet:
     @property
     def notes(self) -> list[str]:
         keys = f"These keys are not Prometheus's own, and were ignored: {listing(sorted(self.ignored_keys))}."
-        files = f"No rules are in {listing(self.passed_over)}."
+        files = f"No rules were read from {listing(self.passed_over)}."
         return [keys] * bool(self.ignored_keys) + [files] * bool(self.passed_over)
 
 
 def read_rules(sources: Sequence[Path]) -> RuleSet:
-    """Read files, and the YAML and JSON files in folders."""
-    paths: dict[Path, Path] = {}
+    """Read files, and the YAML, JSON and .rules files in folders."""
+    paths, rules = dict[Path, Path](), RuleSet()
     for source in sources:
         for path in visible_files(source) if source.is_dir() else [source]:
-            if path == source or extension(path) in DOCUMENT_EXTENSIONS:
+            if path == source or extension(path) in (*DOCUMENT_EXTENSIONS, ".rules", ".rule"):
                 paths.setdefault(path.resolve(), path)
-    rules = RuleSet()
+            else:
+                rules.passed_over.append(str(path))
     for path in paths.values():
         document = Document.of(path)
         parts = list(_parts(Node(document.content, document.at)))
@@ -108,12 +110,13 @@ def _parts(node: Node) -> Iterator[Node]:
 
 
 def _add_groups(rules: RuleSet, holder: Node) -> None:
+    names = Counter(group["name"].text() for group in holder["groups"].elements() if not group.has("file"))
     for group in holder["groups"].elements():
         if group.has("file"):
             group = _as_in_a_file(group)
         settings: Group | InputError
         try:
-            settings = _group(group, rules.ignored_keys)
+            settings = _group(group, names, rules.ignored_keys)
         except InputError as error:
             settings = error
         for position, node in enumerate(group["rules"].elements()):
@@ -148,7 +151,9 @@ def _as_in_a_file(group: Node) -> Node:
     return Node({"interval": duration(group["interval"]), "rules": rules, **kept}, group.locate, group.path)
 
 
-def _group(group: Node, ignored_keys: set[str]) -> Group:
+def _group(group: Node, names: Counter[str | None], ignored_keys: set[str]) -> Group:
+    if (name := group["name"].text()) and names[name] > 1:
+        raise group.refusal(f"two groups of the file are named {quoted(name)}", "Rename one")
     for key, value in group.fields().items():
         if key not in _GROUP_KEYS:
             if key not in _OTHER_GROUP_KEYS and (near := get_close_matches(key.lower(), _GROUP_KEYS, 1, 0.8)):
@@ -176,8 +181,9 @@ def _rule(
             near = get_close_matches(key.lower(), _RULE_KEYS, 1)
             remedy = f"Rename it to {near[0]!r}, or remove it" if near else "Remove it"
             raise value.refusal(f"{quoted(key)} is not a known key", remedy)
-    if node.has("record", "alert"):
-        raise node.refusal("a rule has both 'record' and 'alert'", "Make two rules of it")
+    for key in ("alert", "for", "keep_firing_for", "annotations"):
+        if node.has("record") and node[key].value not in (None, "0ms"):
+            raise node[key].refusal(f"a recording rule takes no {quoted(key)}", "Remove it")
     node["expr"].required()
     labels = group["labels"].fields() | node["labels"].fields()
     return Rule(
@@ -185,7 +191,10 @@ def _rule(
         node=node,
         position=position,
         expression=str(node["expr"].value),
-        labels={key: value.text() or "" for key, value in labels.items()},
+        labels={
+            key: value.value if isinstance(value.value, str) else value.text() or ""
+            for key, value in labels.items()
+        },
         hold=_duration(node["for"]),
         keep_firing=_duration(node["keep_firing_for"]),
         group=settings,

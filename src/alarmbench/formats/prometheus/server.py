@@ -21,7 +21,7 @@ from alarmbench.formats.prometheus.connection import (
     TooMuchError,
 )
 from alarmbench.formats.prometheus.results import sorted_notices
-from alarmbench.model.errors import refusal
+from alarmbench.model.errors import InputError, refusal
 from alarmbench.model.source import Source
 from alarmbench.model.time import DAY, MILLISECOND, iso
 
@@ -29,6 +29,10 @@ _MOST_STEPS = 11_000  # Prometheus's own limit for one query
 _FIRST_STEPS = 100
 _WANTED_POINTS = 400_000  # in one answer
 _TRIES_FOR_A_WHOLE_ANSWER = 3
+
+
+class RefusedQueryError(InputError):
+    """The server works, but not for this query."""
 
 
 class _Runtime(msgspec.Struct, rename="camel"):
@@ -75,9 +79,11 @@ class Server:
                         most = count // 2
                         continue
                     if isinstance(error, SilenceError):
-                        raise
+                        raise ServerError(f"{where}: {error}" if where else error) from error
                     remedy = "Check the query, the server and --time-limit"
-                    raise refusal(where, f"Prometheus answered: {error}", remedy) from error
+                    raise RefusedQueryError(
+                        refusal(where, f"Prometheus answered: {error}", remedy)
+                    ) from error
                 self.steps_asked += count
                 self._asked.add(query)
                 if shelf:

@@ -73,6 +73,9 @@ def compare_pair(facts: Facts) -> Judgement:
         waived=waived,
         newly_always_on=stuck,
         newly_without_data=_newly_without_data(before, after),
+        no_longer_recorded=sorted(
+            _stated(before, "recorded") & _stated(after, "stored") - _stated(before, "stored")
+        ),
     )
     # With fewer tests left, one may newly come out real. But accepting a loss must never harm.
     verdicts = [verdict, tested(replace(pair, waived=frozenset(waived)))[0]] if waived else [verdict]
@@ -80,15 +83,18 @@ def compare_pair(facts: Facts) -> Judgement:
 
 
 def _newly_without_data(before: DetectorMeasurement, after: DetectorMeasurement) -> list[str]:
-    def measured(side: DetectorMeasurement) -> set[str]:
-        return {name for name, rule in side.alerts.account.rules.items() if rule.without_data}
+    """Return the rules that lost their data, or else the selectors that did."""
+    old, new = (
+        {name for name, rule in side.alerts.account.rules.items() if rule.without_data}
+        for side in (before, after)
+    )
+    rules, selectors = (_stated(after, key) - _stated(before, key) for key in ("without_data", "missing"))
+    return sorted(rules or new - old or selectors)
 
-    def stated(side: DetectorMeasurement) -> set[str]:
-        return {caveat.rule_without_data for source in side.output.sources for caveat in source.caveats} - {
-            ""
-        }
 
-    return sorted(measured(after) - measured(before) or stated(after) - stated(before))
+def _stated(side: DetectorMeasurement, key: str) -> set[str]:
+    records = (record for source in side.output.sources for record in source.replays)
+    return {name for record in records for name in getattr(record, key)}
 
 
 def _accepted(facts: Facts) -> Sequence[str]:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from alarmbench.model.errors import InputError
 from alarmbench.model.matching import Matcher, is_on
 from alarmbench.model.output import Series
 from alarmbench.model.settings import Cooldown, Settings
+from alarmbench.model.source import Caveat, Source
 from alarmbench.model.time import SECOND, iso, to_micros
 from alarmbench.model.truth import GroundTruth
 from alarmbench.model.words import duration, listing, plural
@@ -134,19 +135,32 @@ def fingerprint(signals: Sequence[Labeled]) -> str:
     return "sha256:" + hashlib.sha256(b"".join(signal.digest for signal in signals)).hexdigest()
 
 
-def require_one_set(sets: dict[str, list[Labeled]]) -> None:
+def require_one_set(sets: dict[str, list[Labeled]], sources: Sequence[Source]) -> None:
     """Figures on different sets do not compare, so there is no silent intersection."""
     (name, signals), *others = sets.items()
     for other_name, other in others:
         if fingerprint(signals) != fingerprint(other):
             causes = chain(_differences(signals, other_name, other), _differences(other, name, signals))
             cause = next(causes, "series outside the evaluated time change their labels")
+            # A rule that broke has other series, or none. That is the cause to name.
+            notes = (
+                f"In {source.name}, {caveat.message} "
+                for source in sources
+                for caveat in source.caveats
+                if caveat.kind != "doubt" or _is_on_a_rule_without_data(caveat, source)
+            )
             raise InputError(
-                f"{name} and {other_name} do not cover the same windows: {cause}. "
+                f"{name} and {other_name} do not cover the same windows: {cause}. {''.join(islice(notes, 3))}"
                 "Export both over the same windows, add --fill-missing, narrow --from and --to, "
                 "set one --window, "
                 "or score them apart."
             )
+
+
+def _is_on_a_rule_without_data(caveat: Caveat, source: Source) -> bool:
+    return any(
+        caveat.message.startswith(f"{rule} ") for record in source.replays for rule in record.without_data
+    )
 
 
 def _differences(signals: list[Labeled], other_name: str, others: list[Labeled]) -> Iterator[str]:
