@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 from builders import run
-from fleet import replay, url  # noqa: F401 - fixtures
 from hypothesis import settings
+from replays import replay, url  # noqa: F401 - fixtures
 from shop import write_shop
 
 settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)

@@ -211,7 +211,7 @@ def test_a_bench_file_and_a_rule_file(save):
     rules = map(json.dumps, damaged_documents({"groups": [{"name": "g", "interval": "1m", "rules": [rule]}]}))
     for read, name, texts in (
         (read_bench_file, "a.toml", toml_texts(settings)),
-        (read_rules, "a.yml", rules),
+        (lambda path: read_rules([path]), "a.yml", rules),
     ):
         outcomes = [is_read(read, save(name, text)) for text in texts]
         assert outcomes[0]

@@ -11,7 +11,7 @@ import pytest
 import servers
 import yaml
 from builders import at, run_json
-from fleet import ZERO, minutely
+from replays import ZERO, minutely
 
 STEPS = 150
 PLACES = [{"job": "api", "pod": "a.1"}, {"job": "api", "pod": "a$2"}, {"job": "db", "pod": "é:90"}]

@@ -12,7 +12,7 @@ import requests
 import servers
 import yaml
 from builders import at, detector, events, figures, findings, refused, run, run_json, span, symptom
-from fleet import DAYS, NOISE, table
+from replays import DAYS, NOISE, table
 
 import alarmbench
 from alarmbench.formats.prometheus import server
@@ -226,6 +226,7 @@ def test_tiers_keep_their_rows_and_a_critical_tier_that_cannot_fire_fails_the_ga
     minutes = pl.read_parquet(before).filter(flag=1).group_by("severity").len()
     assert dict(minutes.iter_rows()) == {"warning": 10, "critical": 7}
     assert "repeated-windows" not in findings(before, truth)
+    assert detector(before, truth)["alerts"]["totals"]["alerts"] == 2
 
 
 def test_a_severity_that_follows_the_value_has_its_own_rows_and_alerts(replay):
@@ -276,7 +277,9 @@ def test_a_rule_that_never_fired_is_told_from_one_whose_metric_does_not_exist(re
         "load > two_days": "no-data",  # their labels never match
     }
     rules = [{"alert": expression, "expr": expression} for expression in outcomes]
-    found = {rule["name"]: rule for rule in run_json(*replay(*rules), *form)["rules"]}
+    result = run_json(*replay(*rules), *form)
+    found = {rule["name"]: rule for rule in result["rules"]}
+    assert sum("no data at any step" in line for line in result["warnings"]) == 1
     assert {name: rule["outcome"] for name, rule in found.items()} == outcomes
     assert all(rule["missing"] == ["lod"] for name, rule in found.items() if "lod" in name)
 
@@ -337,13 +340,20 @@ def test_more_rows_than_score_reads_become_a_list_of_alerts(replay, monkeypatch,
     assert pl.read_parquet(result["out"]).select("alertname", "node").rows() == [("A", "=a")]
 
 
-def test_what_really_fired_is_fetched_in_chunks(replay, monkeypatch):
+def test_what_really_fired_is_fetched_in_chunks(replay, monkeypatch, tmp_path):
     monkeypatch.setattr(server, "_MOST_STEPS", 7)
     _, _, *options = replay(minutes=(0, 60))
     rows = table(["replay", "--fired", *options])
     minutes = pl.col("start", "end").dt.minute()
     # Backfilled series have no stale markers, so each lasts until the look-back ends.
     assert rows.select("alertname", "node", minutes).rows() == [("Old", "a", 10, 35)]
+    fired = tmp_path / "fired.csv"
+    run("replay", "--fired", *options, "--out", fired)
+    rules = {"alert": "Old", "expr": "two_days > 5"}, {"alert": "Dead", "expr": "lod"}
+    change = alarmbench.compare(
+        fired, run_json(*replay(*rules, minutes=(0, 60)), "--spans")["out"], events((10, 20))
+    )
+    assert change.to_dict()["comparison"]["newly_without_data"] == []
     assert "no record that New fired" in run("replay", "--fired", *options, "--rule", "New").stderr
 
 
@@ -385,4 +395,4 @@ def test_a_rule_that_lost_its_series_with_its_metric_is_named_as_the_cause(repla
         for name in ("load", "lod")
     ]
     message = refused("compare", *paths, "--truth", save("truth.json", json.dumps(events((40, 50)))))
-    assert "In lod.csv, B had no data at any step: no series matches lod" in message
+    assert "In lod.csv, B had no data at any step" in message

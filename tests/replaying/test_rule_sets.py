@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 from builders import events, refused, run, run_json
-from fleet import table
+from replays import table
 
 
 def group(*names, **keys):

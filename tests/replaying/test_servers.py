@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 import servers
 from builders import at, events, refused, run, run_json
-from fleet import NOISE, minutely, table
+from replays import NOISE, minutely, table
 from servers import forwarded, serving
 
 from alarmbench.formats.prometheus import cache, connection

@@ -49,6 +49,7 @@ class ReplayRecord:
 
     version: Literal[1] = 1
     watched: tuple[datetime, datetime] | None = None  # of a list of alerts
+    has_rules: bool = True  # false for what really fired, which shows none of the following
     without_data: tuple[str, ...] = ()  # rules, and tiers of rules
     missing: tuple[str, ...] = ()  # selectors that match nothing
     recorded: tuple[str, ...] = ()  # metrics that the set's recordings gave

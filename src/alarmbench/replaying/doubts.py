@@ -1,6 +1,7 @@
 """Whether a rule that stayed quiet had data, and what else its replay leaves in doubt."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from alarmbench.replaying.presence import Presence
 from alarmbench.replaying.probes import ABSENT, needs
 
 _NOTABLE_SHARE = 0.02
+_MANY = 3
 _ALERTS_CHECKED = 20
 
 
@@ -60,7 +62,21 @@ def needed_but_missing(alerts: Alerts) -> list[str]:
     return [selector for selector in alerts.missing if selector not in excused]
 
 
-def on_data(alerts: Alerts) -> Iterator[Caveat]:
+def on_data(rules: Sequence[Alerts]) -> Iterator[Caveat]:
+    """Say once what holds for many rules, as in a stock rule set for programs that a team does not run."""
+    alike = defaultdict[str, list[tuple[str, Caveat]]](list)
+    for alerts in rules:
+        for caveat in _on_data(alerts):
+            alike[caveat.remedy].append((alerts.title, caveat))
+    for (_, first), *others in alike.values():
+        if len(others) < _MANY:
+            yield from (first, *(caveat for _, caveat in others))
+        else:
+            names = listing([name for name, _ in others])
+            yield first._replace(message=f"{first.message} The like holds for {names}.")
+
+
+def _on_data(alerts: Alerts) -> Iterator[Caveat]:
     name, missing = alerts.title, listing(alerts.missing, 3)
     if alerts.is_without_data and alerts.is_known.any():
         cause = (

@@ -55,6 +55,7 @@ def replay_to_file(job: Job, server: Server, progress: Progress) -> Replay:
             signals = _signals(by_name, server, lambda done: progress(done * share)) if share else {}
         except TooManyRowsError:
             signals, notes = {}, [*notes, _TOO_MANY_ROWS]
+        run.caveats += on_data(run.rules)
         everything = _notes(run.rules, run, job.span)
         if signals:
             by_signal = {name: _notes(rules, run) for name, rules in by_name.items()}
@@ -101,14 +102,16 @@ def _signals(by_name: dict[str, list[Alerts]], server: Server, progress: Progres
 
 
 def _notes(rules: Sequence[Alerts], run: Run, watched: tuple[int, int] | None = None) -> Notes:
-    on_rules = (caveat for alerts in rules for caveat in (*alerts.caveats, *on_data(alerts)))
+    on_rules = (caveat for alerts in rules for caveat in alerts.caveats)
+    caveats = dict.fromkeys((*run.caveats, *on_rules))
     uses = [alerts.plan.uses for alerts in rules if alerts.plan]
     stored = {outline(selector).name for used in uses for selector in used.stored}
     record = ReplayRecord(
         watched=watched and (to_datetime(watched[0]), to_datetime(watched[1])),
+        has_rules=bool(uses),
         without_data=tuple(sorted({alerts.title for alerts in rules if alerts.is_without_data})),
         missing=tuple(sorted({selector for alerts in rules for selector in needed_but_missing(alerts)})),
         recorded=tuple(sorted({rule.name for used in uses for rule in used.recordings})),
         stored=tuple(sorted(name for name in stored if ":" in name or run.has_recordings)),
     )
-    return Notes(list(dict.fromkeys((*run.caveats, *on_rules))), record)
+    return Notes(sorted(caveats, key=lambda caveat: caveat.kind == "doubt"), record)

@@ -89,6 +89,9 @@ def _newly_without_data(before: DetectorMeasurement, after: DetectorMeasurement)
         for side in (before, after)
     )
     rules, selectors = (_stated(after, key) - _stated(before, key) for key in ("without_data", "missing"))
+    records = (record for source in before.output.sources for record in source.replays)
+    if before.output.is_alarms and not any(record.has_rules for record in records):
+        return sorted(new - old)  # a mere list of alerts cannot show what lacked data before
     return sorted(rules or new - old or selectors)
 
 

@@ -12,6 +12,9 @@ def replay_summary(replay: Replay) -> RenderableType:
     header = ["Rule", "Step", "Series", "Alarms", "No data", "Score"]
     header = header if replay.form == "rows" else ["Rule", "Step", "Series that fired", "Alarms"]
     rows: Rows = [list(_cells(rule)[: len(header)]) for rule in replay.rules]
+    if any(rule.missing for rule in replay.rules):
+        header.append("Matches nothing")
+        rows = [[*row, listing(rule.missing, 2)] for row, rule in zip(rows, replay.rules, strict=True)]
     what = "a row for each step" if replay.form == "rows" else "a row for each alert"
     lines = [text(f"Wrote {replay.start} to {replay.end} into {replay.out}, with {what}.", "bold")]
     if replay.refused:

@@ -76,7 +76,9 @@ def _runs_of_label_sets(
     )
     window, label_set = window[is_flagged], np.asarray(output.label_set_of_row)[rows[is_flagged]]
 
-    spare = set(SEVERITY_LABELS).intersection(output.source.ignored_columns)
+    # A rule's tiers are alerts of their own. Any other detector's severity may change within one alert.
+    has_tiers = "alertname" in (*output.source.ignored_columns, *output.dimensions)
+    spare = set() if has_tiers else set(SEVERITY_LABELS).intersection(output.source.ignored_columns)
     numbers: dict[Series, int] = {}
     owners = (labels.projected(dict(labels.dimensions).keys() - spare) for labels in output.label_sets)
     owner = np.array([numbers.setdefault(labels, len(numbers)) for labels in owners])[label_set]

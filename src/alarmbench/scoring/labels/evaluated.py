@@ -14,7 +14,7 @@ from alarmbench.model.errors import InputError
 from alarmbench.model.matching import Matcher, is_on
 from alarmbench.model.output import Series
 from alarmbench.model.settings import Cooldown, Settings
-from alarmbench.model.source import Caveat, Source
+from alarmbench.model.source import Source
 from alarmbench.model.time import SECOND, iso, to_micros
 from alarmbench.model.truth import GroundTruth
 from alarmbench.model.words import duration, listing, plural
@@ -142,25 +142,23 @@ def require_one_set(sets: dict[str, list[Labeled]], sources: Sequence[Source]) -
         if fingerprint(signals) != fingerprint(other):
             causes = chain(_differences(signals, other_name, other), _differences(other, name, signals))
             cause = next(causes, "series outside the evaluated time change their labels")
-            # A rule that broke has other series, or none. That is the cause to name.
-            notes = (
-                f"In {source.name}, {caveat.message} "
-                for source in sources
-                for caveat in source.caveats
-                if caveat.kind != "doubt" or _is_on_a_rule_without_data(caveat, source)
-            )
+            broken = "".join(islice(_broken_rules(sources), 3))
             raise InputError(
-                f"{name} and {other_name} do not cover the same windows: {cause}. {''.join(islice(notes, 3))}"
+                f"{name} and {other_name} do not cover the same windows: {cause}. {broken}"
                 "Export both over the same windows, add --fill-missing, narrow --from and --to, "
-                "set one --window, "
-                "or score them apart."
+                "set one --window, or score them apart."
             )
 
 
-def _is_on_a_rule_without_data(caveat: Caveat, source: Source) -> bool:
-    return any(
-        caveat.message.startswith(f"{rule} ") for record in source.replays for rule in record.without_data
-    )
+def _broken_rules(sources: Sequence[Source]) -> Iterator[str]:
+    """A rule that broke has other series, or none. That is the cause to name."""
+    lacking = [{rule for record in source.replays for rule in record.without_data} for source in sources]
+    for source, rules in zip(sources, lacking, strict=True):
+        if alone := sorted(rules - set.intersection(*lacking)):
+            yield f"In {source.name}, {listing(alone, 3)} had no data at any step. "
+        yield from (
+            f"In {source.name}, {caveat.message} " for caveat in source.caveats if caveat.kind != "doubt"
+        )
 
 
 def _differences(signals: list[Labeled], other_name: str, others: list[Labeled]) -> Iterator[str]:
