@@ -1,6 +1,5 @@
 """Whether, and since when, the server holds data."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -34,28 +33,27 @@ class Presence:
     def __init__(self, server: Server) -> None:
         self._server = server
         self.caveats: dict[Caveat, None] = {}
-        self._sightings: dict[tuple[str, Steps, int], Sighting] = {}
+        self._sightings: dict[tuple[str, Steps], Sighting] = {}
 
-    def of(self, where: str, query: str, steps: Steps, glances: Sequence[int] = (_GLANCES,)) -> Sighting:
-        """Glance at about so many steps, and look at all of them only if those have no data."""
-        for count in (*glances, steps.count):
-            key = query, steps, _stride(steps, count)
-            if key not in self._sightings:
-                self._sightings[key] = self._sighting(where, *key)
-            if not self._sightings[key].is_missing:
-                break
-        return self._sightings[key]
+    def of(self, where: str, query: str, steps: Steps) -> Sighting:
+        """Glance at a few steps, and look at all of them only if those have no data."""
+        if (query, steps) not in self._sightings:
+            found = self._sighting(where, query, steps, stride := _stride(steps))
+            is_settled = stride == 1 or not found.is_missing
+            self._sightings[query, steps] = found if is_settled else self._sighting(where, query, steps, 1)
+        return self._sightings[query, steps]
 
     def lacks(self, where: str, query: str, steps: Steps) -> bool:
+        """Most metrics exist at the first step, which is the cheapest question."""
         with suppress(RefusedQueryError):
-            return self.of(where, f"count({query})", steps, (4, _GLANCES)).is_missing
+            return all(
+                self.of(where, f"count({query})", part).is_missing for part in (steps.part(0, 1), steps)
+            )
         return False
 
     def often_has(self, where: str, query: str, steps: Steps) -> bool:
         with suppress(RefusedQueryError):
-            return bool(
-                self._sighting(where, query, steps, _stride(steps, _GLANCES)).has_data.mean() > _OFTEN
-            )
+            return bool(self._sighting(where, query, steps, _stride(steps)).has_data.mean() > _OFTEN)
         return False
 
     def first_data(self, steps: Steps) -> int:
@@ -91,6 +89,6 @@ class Presence:
         return count
 
 
-def _stride(steps: Steps, glances: int) -> int:
+def _stride(steps: Steps) -> int:
     """A power of two, so that ranges of about the same length share their cached answers."""
-    return 1 << ((steps.count - 1) // glances).bit_length()
+    return 1 << ((steps.count - 1) // _GLANCES).bit_length()
