@@ -171,7 +171,7 @@ def test_detectors_are_named_after_their_files(save):
         ("a.parquet", parquet(FRAME)[:200], "not a readable Parquet file"),
         ("a.csv", "start,end,is_anomaly\n60,120,1\n120,180,0\n", "line 3: is_anomaly is 0"),
         ("a.csv", "timestamp,start,end,score\n90,60,120,1\n", "could be windows or alarms"),
-        ("a.xlsx", b"PK", "Save the sheet as CSV"),
+        ("a.xlsx", b"PK", "not a readable workbook"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )

@@ -123,7 +123,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
         ("t.json", json.dumps(events((1, 2), (5, 4)), indent=1), "line 7: the event ends before it starts"),
         ("t.json", json.dumps(events(span(1, 2, id="a"), span(3, 4, id="a"))), "two events have the id 'a'"),
         ("t.json", json.dumps(events((1, 2), baseline=span(3, 3))), "baseline does not end after"),
-        ("t.csv", "opened,closed\n1,2\n", "no start column.*--truth-column start=NAME"),
+        ("t.csv", "first,last\n1,2\n", "no start column.*--truth-column start=NAME"),
         ("t.csv", "id,start,end,fault\na,1,2,x\na,1,2,y\n", "line 3: fault 'y' differs"),
     ],
     ids=lambda value: value[-30:],
@@ -146,6 +146,6 @@ def test_a_damaged_file_gives_a_report_or_a_clear_error(tmp_path_factory, name, 
 
 
 def test_a_refusal_lists_the_header_and_not_a_title_padded_to_its_width(save):
-    truth = save("t.csv", f"Incident log,,\n,,\nId,Opened,Closed\n1,{at(1)},{at(2)}")
-    with pytest.raises(InputError, match="among id, opened and closed"):
+    truth = save("t.csv", f"Incident log,,\n,,\nId,First,Last\n1,{at(1)},{at(2)}")
+    with pytest.raises(InputError, match="among id, first and last"):
         report(windows(range(9)), truth)

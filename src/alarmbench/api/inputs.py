@@ -9,6 +9,7 @@ from alarmbench.formats.columns import OUTPUT_ROLES, PLACES, normal_value
 from alarmbench.formats.joining import joined
 from alarmbench.formats.output import further_columns, lists_alarms, open_output, read_inventory, read_output
 from alarmbench.formats.reading import Reading
+from alarmbench.formats.selection import require_effective
 from alarmbench.formats.table import Table
 from alarmbench.formats.tables import Tabular
 from alarmbench.model.errors import refusal
@@ -31,6 +32,7 @@ def read_inputs(
 ) -> Inputs:
     opened = {name: _opened(name, given, reading) for name, given in named(outputs).items()}
     tables = [table for by_signal in opened.values() for table in by_signal.values()]
+    require_effective("--where", tables, reading.where)
     columns = {column for table in tables for column in further_columns(table)}
     own_names = {name for table in tables for name in table.own_names}
     _require("--column", reading.named_columns, own_names, "no output has a column")

@@ -80,6 +80,12 @@ class EvaluationOptions(SharedOptions):
     )
     from_: Time | None = option(None, "Start of the evaluated time. Alarm lists need it.", "TIME")
     to: Time | None = option(None, "End of the evaluated time. Alarm lists need it.", "TIME")
+    where: Texts = option(
+        (), "Only these rows of the outputs count: 'severity=\"critical\"'.", "MATCHERS", repeats="values"
+    )
+    truth_where: Texts = option(
+        (), "Only these incidents count: 'type!=\"maintenance\"'.", "MATCHERS", repeats="values"
+    )
     inventory: Tabular | None = option(None, "A table of the series that alarm lists watched.", "FILE")
     vus: bool = option(False, "Give VUS-ROC and VUS-PR.")
     vus_buffer: int | None = option(
@@ -106,7 +112,14 @@ class EvaluationOptions(SharedOptions):
         (), "Drop this dimension from the ground truth.", "NAME", "--ignore-dimension", "values"
     )
     mapping: Mapping[str, str] | None = option(
-        None, "Rename a signal or dimension of the ground truth: node=host.", "OLD=NEW", "--map", "pairs"
+        None,
+        "Rename a signal, dimension or value of the ground truth: node=host.",
+        "OLD=NEW",
+        "--map",
+        "pairs",
+    )
+    mapping_file: Place | None = option(
+        None, "The same, from a table of old and new names.", "FILE", "--map-file"
     )
     tags: Texts = option((), "Only Grafana annotations with this tag are events.", "TAG", "--tag", "values")
     time_marks: Literal["start", "end"] = option(

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from datetime import datetime, timedelta, tzinfo
+from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -15,8 +16,10 @@ from alarmbench.api.options import SharedOptions, flag_of
 from alarmbench.formats.calendar import DateOrder, fixed_offset
 from alarmbench.formats.columns import normal, normal_value
 from alarmbench.formats.durations import parse_duration
+from alarmbench.formats.mappings import read_mapping
 from alarmbench.formats.prometheus.access import Access
 from alarmbench.formats.reading import Reading
+from alarmbench.formats.selection import read_conditions
 from alarmbench.formats.times import STRAY_YEARS, TimeRules, parse_times
 from alarmbench.judging.conformance.table import check_declarations
 from alarmbench.model.errors import refusal
@@ -174,11 +177,15 @@ def reading(
     dimensions: str | Iterable[str] = (),
     ignore_dimensions: str | Iterable[str] = (),
     mapping: Mapping[str, str] | None = None,
+    mapping_file: Place | None = None,
     tags: str | Iterable[str] = (),
+    where: str | Iterable[str] = (),
+    truth_where: str | Iterable[str] = (),
     close_at: Time | None = None,
     watched: tuple[int | None, int | None] = (None, None),
 ) -> Reading:
     times = time_rules(timezone, date_order)
+    typed = {normal_value(old): normal_value(new) for old, new in (mapping or {}).items()}
     return Reading(
         times=times,
         columns=_renaming("--column", columns),
@@ -187,7 +194,12 @@ def reading(
         ignored_dimensions=_names(ignore_dimensions, normal),
         close_at=instant("--close-at", close_at, times),
         watched=watched,
-        mapping={normal_value(old): normal_value(new) for old, new in (mapping or {}).items()},
+        mapping=(read_mapping(Path(mapping_file)) if mapping_file else {}) | typed,
+        required_in_mapping=frozenset(typed),
+        where=read_conditions("--where", [where] if isinstance(where, str) else where),
+        truth_where=read_conditions(
+            "--truth-where", [truth_where] if isinstance(truth_where, str) else truth_where
+        ),
         tags=_names(tags, lambda tag: normal_value(tag).casefold()),
     )
 

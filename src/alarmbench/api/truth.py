@@ -12,6 +12,7 @@ from alarmbench.datasets.bundle import located, open_bundle
 from alarmbench.formats.columns import normal
 from alarmbench.formats.labels.files import open_labels, read_annotations, refuse_idle_options
 from alarmbench.formats.reading import Reading
+from alarmbench.formats.selection import selected_events
 from alarmbench.formats.tables import Tabular
 from alarmbench.formats.truth import truth_from_document
 from alarmbench.formats.truth_table import truth_from_table
@@ -47,6 +48,27 @@ def paths_of(truth: Truth | None) -> list[Path]:
 
 
 def read_labels(truth: Truth | None, output_columns: set[str], reading: Reading) -> Labels:
+    """A table applies --truth-where to its rows, and any other ground truth to its events."""
+    labels = _read_labels(truth, output_columns, reading)
+    if not reading.truth_where:
+        return labels
+    paths = paths_of(truth)
+    are_tables = {path.is_file() and not is_store(path) and open_labels(path).is_table for path in paths}
+    if truth is None or len(are_tables) > 1:
+        cause = "there is no ground truth" if truth is None else "only some of the files are tables"
+        raise refusal("--truth-where", cause, "Leave it out")
+    if are_tables == {True} or not (paths or isinstance(truth, Mapping)):
+        return labels
+
+    def fitted(series: Sequence[Series], dimensions: set[str]) -> tuple[GroundTruth, Source | None]:
+        ground, source = labels.fitted(series, dimensions)
+        assert source is not None
+        return selected_events(ground, source, reading.truth_where)
+
+    return replace(labels, fitted=fitted)
+
+
+def _read_labels(truth: Truth | None, output_columns: set[str], reading: Reading) -> Labels:
     paths = paths_of(truth)
     if isinstance(truth, list | tuple) and len(paths) < max(len(truth), 1):
         raise refusal(
@@ -118,8 +140,12 @@ def _from_annotations(stores: list[Path], files: list[Annotations], reading: Rea
     sources = [file.source for file in files]
     caveats = [*(caveat for source in sources for caveat in source.caveats), *caveats_on(cases)]
     caveats += doubles(cases, {name: path for name, (_, path) in latest.items()}, set())
+    selection = "; ".join(filter(None, (source.selection for source in sources)))
     whole = replace(
-        sources[0], clock=reduce(or_, (source.clock for source in sources)), caveats=tuple(caveats)
+        sources[0],
+        selection=selection,
+        clock=reduce(or_, (source.clock for source in sources)),
+        caveats=tuple(caveats),
     )
     if len(sources) > 1:
         whole = replace(whole, path=listing([source.name for source in sources], 3), history_version=None)

@@ -22,6 +22,7 @@ OUTPUT_ROLES: Roles = {
     "label": (),
     **SPAN_ROLES,
 }
+RECEIVER = "receiver"  # those that Alertmanager notified, between commas; it names no place
 _FORMULA = ("=", "+", "-", "@")
 MISSING = ["", "nan", "-nan", "nat", "na", "n/a", "#n/a", "<na>", "null", "none"]
 # These say what an incident or alert is like, not where it is, so sharing one matches nothing.

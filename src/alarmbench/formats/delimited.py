@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -24,6 +24,7 @@ _BATCH = 100_000
 _LINE = "line"
 _DECIMAL_COMMA = r"^ *-?[\d.]+,\d+ *$"
 _DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d\d")
+MayRepeat = Callable[[str], bool] | None  # tells whether several columns may have this name
 
 
 class Header(NamedTuple):
@@ -33,12 +34,14 @@ class Header(NamedTuple):
     cells: list[str]
 
 
-def read_delimited(source: Source, text: str, is_header: IsHeader) -> Table:
+def read_delimited(source: Source, text: str, is_header: IsHeader, may_repeat: MayRepeat = None) -> Table:
     header = find_header(source, text, is_header)
-    return read_rows(source, text[header.end :], header, header.line + 1)
+    return read_rows(source, text[header.end :], header, header.line + 1, may_repeat)
 
 
-def read_rows(source: Source, body: str, header: Header, first_line: int) -> Table:
+def read_rows(
+    source: Source, body: str, header: Header, first_line: int, may_repeat: MayRepeat = None
+) -> Table:
     limits.enforce(source.path, len(header.cells), limits.COLUMNS, "columns")
     body = body.rstrip("\n")
     blank = len(body) - len(body := body.lstrip("\n"))
@@ -49,11 +52,28 @@ def read_rows(source: Source, body: str, header: Header, first_line: int) -> Tab
     cells = pl.exclude(_LINE).str.strip_chars().replace("", None)
     if frame["0"].has_nulls() or (frame["0"].str.strip_chars() == "").any():  # else no row is empty
         frame = frame.filter(pl.any_horizontal(cells.is_not_null()))
-    table = Table.of(source, header.cells, frame.lazy().select(cells), frame.height, frame[_LINE].to_numpy())
+    names, columns = _with_repeats_joined(header.cells, frame.lazy().select(cells), may_repeat)
+    table = Table.of(source, names, columns, frame.height, frame[_LINE].to_numpy())
     if header.separator == "," or "," not in body or "." not in body:
         return table
     has_commas = frame.select(pl.any_horizontal(pl.exclude(_LINE).str.contains(_DECIMAL_COMMA).any())).item()
     return replace(table, has_decimal_commas=bool(has_commas))
+
+
+def _with_repeats_joined(
+    header: list[str], frame: pl.LazyFrame, may_repeat: MayRepeat
+) -> tuple[list[str], pl.LazyFrame]:
+    """Jira gives each of an issue's components or labels a column of the same name."""
+    groups: dict[object, list[int]] = {}
+    for number, name in enumerate(map(normal, header)):
+        groups.setdefault(name if name and may_repeat and may_repeat(name) else number, []).append(number)
+    if len(groups) == len(header):
+        return header, frame
+    joined = (
+        pl.concat_str(map(str, group), separator=", ", ignore_nulls=True).replace("", None)
+        for group in groups.values()
+    )
+    return [header[group[0]] for group in groups.values()], frame.select(joined)
 
 
 def find_header(source: Source, text: str, is_header: IsHeader) -> Header:

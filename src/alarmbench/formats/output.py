@@ -7,10 +7,12 @@ import numpy as np
 import polars as pl
 
 from alarmbench.formats import cells
+from alarmbench.formats.alarms.changes import STATE_COLUMNS, from_log
 from alarmbench.formats.alarms.files import alarm_table
 from alarmbench.formats.caveats import NOTES, REPLAY, read_caveats, read_replays
 from alarmbench.formats.columns import FREE_TEXT, OUTPUT_ROLES, SPAN_ROLES, candidates
 from alarmbench.formats.reading import Reading
+from alarmbench.formats.selection import selected
 from alarmbench.formats.series import (
     SeriesKeys,
     label_columns_of,
@@ -39,7 +41,8 @@ def open_output(name: str, given: Tabular, reading: Reading) -> Table:
             *reading.chosen(names),
             *(one for one in OUTPUT_ROLES if candidates(names, one, OUTPUT_ROLES)),
         }
-        return _has_windows(roles) or {"start", "end"} <= roles
+        is_log = "time" in roles and not {*names}.isdisjoint(STATE_COLUMNS)
+        return _has_windows(roles) or {"start", "end"} <= roles or is_log
 
     table = open_table(given, is_header, name, partial(alarm_table, reading))
     chosen = reading.chosen(table.names)
@@ -50,6 +53,8 @@ def open_output(name: str, given: Tabular, reading: Reading) -> Table:
     if {"start", "end"} <= set(spans.names) and not {"time", "timestamp", "flag"} & set(spans.names):
         return spans
     table = table.with_roles(OUTPUT_ROLES, chosen, "--column")
+    if alarms := from_log(table, reading):
+        return alarms
     if (
         _has_windows(set(table.names))
         and {"start", "end"} <= set(table.names)
@@ -58,6 +63,10 @@ def open_output(name: str, given: Tabular, reading: Reading) -> Table:
         _require_windows(table)
     if _has_windows(set(table.names)) or {"start", "end"} <= set(table.names):
         return table
+    if "time" in table.names and (state := next(filter(table.names.__contains__, STATE_COLUMNS), None)):
+        cause = f"no score or flag column, and {state} does not hold both a firing and a quiet state"
+        remedy = "For changes of state, use words such as firing and resolved; for windows, add --column score=NAME"
+        raise refusal(table.source.path, cause, remedy)
     role = "score" if "time" in table.names else "end" if "start" in table.names else "time"
     lacking = {"score": "score or flag", "time": "time or start"}.get(role, role)
     cause = f"no {lacking} column among {listing(table.names, 12)}"
@@ -100,10 +109,12 @@ def read_output(
     dimensions = [column for column in further_columns(table) if column in named]
     caveats = (*table.source.caveats, *read_caveats(table))
     table = replace(table, source=replace(table.source, caveats=caveats, replays=read_replays(table)))
+    table = selected(_without_notes(table), reading.where)
     if lists_alarms(table):
-        table = _without_notes(table)
         return _alarms(name, table, series_keys(table, dimensions), reading)
     if not table.height:
+        if reading.where:
+            raise refusal(table.source.path, "--where leaves none of its rows", "Use other matchers")
         raise refusal(table.source.path, "no rows below the header", "Export the detector's output again")
     timed = [column for column in ("time", "decided_at") if column in table.names]
     instants, clock = parse_times([table.column(column) for column in timed], table.at, reading.times)
@@ -142,7 +153,7 @@ def read_output(
 
 def _without_notes(table: Table) -> Table:
     """Drop the row that holds only the record of a replay without alerts."""
-    if REPLAY not in table.names:
+    if REPLAY not in table.names or not lists_alarms(table):
         return table
     is_note = table.column("start").is_null() & table.column(REPLAY).is_not_null()
     return table.rows_where(~is_note) if is_note.any() else table

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from alarmbench.formats.columns import normal
+from alarmbench.formats.selection import Condition
 from alarmbench.formats.times import TimeRules
 from alarmbench.model.errors import refusal
 from alarmbench.model.truth import AnyPlace, Place
@@ -22,9 +23,10 @@ class Reading:
     ignored_dimensions: frozenset[str] = frozenset()
     close_at: int | None = None
     watched: tuple[int | None, int | None] = (None, None)  # --from and --to
-    mapping: Mapping[str, str] = field(
-        default_factory=dict
-    )  # the labels' signals and dimensions to the user's
+    mapping: Mapping[str, str] = field(default_factory=dict)  # the labels' names and values to the user's
+    required_in_mapping: frozenset[str] = frozenset()  # a file may list names that this ground truth lacks
+    where: tuple[Condition, ...] = ()
+    truth_where: tuple[Condition, ...] = ()
     tags: frozenset[str] = frozenset()
     keeps_places: bool = False  # a table's column such as `service` is a dimension even if no output has it
 
@@ -46,8 +48,9 @@ class Reading:
     def mapped(self, place: AnyPlace) -> AnyPlace:
         if not self.mapping:
             return place
-        dimensions = dict(sorted((self.key(key), value) for key, value in place.dimensions.items()))
-        if any(dimensions[self.key(key)] != value for key, value in place.dimensions.items()):
+        pairs = [(self.key(key), self.mapping.get(value, value)) for key, value in place.dimensions.items()]
+        dimensions = dict(sorted(pairs))
+        if any(dimensions[key] != value for key, value in pairs):
             raise refusal(
                 "--map", f"it gives one name to two of {listing(list(place.dimensions), 12)}", "Map only one"
             )
@@ -56,12 +59,13 @@ class Reading:
 
     def require_mapped(self, places: Iterable[Place]) -> None:
         """A misspelt name must not pass as if it had been mapped."""
-        signals, keys = set[str](), set[str]()
+        signals, keys, values = set[str](), set[str](), set[str]()
         for place in places if self.mapping else ():
             signals.update(filter(None, [place.signal]))
             keys.update(place.dimensions)
-        for old in self.mapping:
-            if old not in signals and normal(old) not in keys:
+            values.update(place.dimensions.values())
+        for old in sorted(self.required_in_mapping):
+            if old not in signals | values and normal(old) not in keys:
                 remedy = (
                     f"Choose among {listing(sorted(signals | keys), 12)}"
                     if signals | keys

@@ -5,7 +5,8 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, starmap
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,8 @@ from alarmbench.model.source import Source
 
 JSON_LINES = {".jsonl", ".ndjson"}
 Records = Iterator[tuple[int, Node]]  # each with its position in the file
+_WRAPPERS = ("incidents", "issues", "alerts", "hits", "data", "items", "records", "result", "results", "rows")
+_CONTAINERS = ("_source", "labels", "tags", "fields", "values", "dimensions")  # their keys need no prefix
 _BATCH = 100_000
 
 
@@ -35,11 +38,29 @@ def json_records(source: Source, text: str) -> tuple[Source, Records]:
 
 
 def line_records(source: Source, text: str, first_line: int) -> Records:
-    return (
-        (number, Node(parse_json(source, line[1], number), partial(_line, source, number)))
-        for number, line in enumerate(re.finditer(r"(.*)\n?", text), first_line)
-        if line[1].strip()
-    )
+    """Unlike a generator, this goes on after a line that it refused."""
+
+    def parsed(number: int, line: str) -> tuple[int, Node]:
+        return number, Node(parse_json(source, line, number), partial(_line, source, number))
+
+    lines = enumerate((line[1] for line in re.finditer(r"(.*)\n?", text)), first_line)
+    return starmap(parsed, ((number, line) for number, line in lines if line.strip()))
+
+
+def wrapped_records(root: Node) -> list[Node]:
+    """Return the one list of objects that an API's answer wraps, as under `incidents` or `hits.hits`."""
+    fields = list(root.fields().values()) if isinstance(root.value, dict) else []
+    fields += [
+        inner for outer in fields if isinstance(outer.value, dict) for inner in outer.fields().values()
+    ]
+    lists = [
+        field
+        for field in fields
+        if isinstance(field.value, list)
+        and field.value
+        and all(isinstance(item, dict) for item in field.value)
+    ]
+    return lists[0].elements() if len(lists) == 1 and lists[0].path[-1] in _WRAPPERS else []
 
 
 def _line(source: Source, number: int, _: KeyPath) -> str:
@@ -48,8 +69,11 @@ def _line(source: Source, number: int, _: KeyPath) -> str:
 
 def table_of_records(source: Source, records: Records, only: Collection[str] | None = None) -> Table:
     """`only` holds the keys to read, in their normal spelling."""
-    frames, positions = [], []
-    while batch := [(number, record.value) for number, record in islice(records, _BATCH)]:
+    frames, positions, first = [], [], list(islice(records, 2))
+    if len(first) == 1 and (wrapped := wrapped_records(first[0][1])):
+        source, first = replace(source, unit="record"), list(enumerate(wrapped, 1))
+    records = chain(first, records)
+    while batch := [(number, _flat(record.value)) for number, record in islice(records, _BATCH)]:
         for number, record in batch:
             if not isinstance(record, dict) or not record:
                 raise refusal(
@@ -68,7 +92,27 @@ def table_of_records(source: Source, records: Records, only: Collection[str] | N
     return Table.of(source, frame.columns, frame.lazy(), frame.height, np.concatenate(positions))
 
 
+def _flat(record: Any, depth: int = 0) -> Any:
+    """Give each key of a nested object a column, named like `service.summary`."""
+    if not isinstance(record, dict) or depth > limits.NESTING or dict not in map(type, record.values()):
+        return record
+    flat = {key: value for key, value in record.items() if not isinstance(value, dict)}
+    for key, value in record.items():
+        for inner, cell in _flat(value, depth + 1).items() if isinstance(value, dict) else ():
+            flat[
+                inner
+                if key in _CONTAINERS and inner not in record and inner not in flat
+                else f"{key}.{inner}"
+            ] = cell
+    return flat
+
+
 def _cell(value: object) -> str | None:
     if isinstance(value, str):
         return value.strip() or None
+    if isinstance(value, list):
+        names = [item.get("name") if isinstance(item, dict) else item for item in value]
+        # Such as an incident's components. A list of numbers is no number.
+        if all(isinstance(name, str) and name[:1].isalpha() for name in names):
+            return ", ".join(map(str, names)) or None
     return None if value is None else json.dumps(value, sort_keys=True)

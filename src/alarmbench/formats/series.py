@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from alarmbench.formats import cells
-from alarmbench.formats.columns import FREE_TEXT, PLACES
+from alarmbench.formats.columns import FREE_TEXT, PLACES, RECEIVER
 from alarmbench.formats.table import Table
 from alarmbench.model import limits
 from alarmbench.model.arrays import Ints
@@ -116,6 +116,8 @@ def label_columns_of(table: Table, others: list[str]) -> list[str]:
     """Return the labels among an alarm list's columns: places and recurring text, but no ids or prose."""
 
     def is_label(name: str) -> bool:
+        if name == RECEIVER:
+            return False
         if table.holds_labels or name in (*RULE_LABELS, *SEVERITY_LABELS) or PLACES.fullmatch(name):
             return cells.is_plain(table.dtype(name))
         if _IDS.fullmatch(name) or not cells.is_text(table, name) or cells.is_free_text(table, name):

@@ -8,13 +8,16 @@ from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
-from alarmbench.formats.delimited import read_delimited
+from alarmbench.formats.columns import normal
+from alarmbench.formats.delimited import MayRepeat, find_header, read_delimited
 from alarmbench.formats.records import JSON_LINES, Records, json_records, table_of_records
 from alarmbench.formats.table import IsHeader, Table, damaged
 from alarmbench.formats.text import extension, read_bytes, read_text
+from alarmbench.formats.workbooks import WORKBOOKS, sheet_texts
 from alarmbench.model import limits
 from alarmbench.model.errors import refusal
 from alarmbench.model.source import Source
+from alarmbench.model.words import listing, quoted
 
 
 class PandasFrame(Protocol):
@@ -31,10 +34,14 @@ Tabulate = Callable[[Source, Records], Table]
 
 
 def open_table(
-    given: Tabular, is_header: IsHeader, frame_name: str, tabulate: Tabulate = table_of_records
+    given: Tabular,
+    is_header: IsHeader,
+    frame_name: str,
+    tabulate: Tabulate = table_of_records,
+    may_repeat: MayRepeat = None,
 ) -> Table:
     if isinstance(given, str | os.PathLike):
-        return _from_file(Path(given), is_header, tabulate)
+        return _from_file(Path(given), is_header, tabulate, may_repeat)
     source = Source(frame_name, unit="row")
     if isinstance(given, pl.DataFrame | pl.LazyFrame):
         frame = given.lazy().collect()
@@ -46,16 +53,31 @@ def open_table(
     )
 
 
-def _from_file(path: Path, is_header: IsHeader, tabulate: Tabulate) -> Table:
+def _from_file(path: Path, is_header: IsHeader, tabulate: Tabulate, may_repeat: MayRepeat) -> Table:
     kind = extension(path)
     if kind in PARQUET:
         return _from_parquet(path)
-    if kind in {".xlsx", ".xls", ".ods"}:
-        raise refusal(str(path), "workbooks are not read", "Save the sheet as CSV")
+    if kind in WORKBOOKS:
+        return _from_workbook(path, is_header, may_repeat)
     source, text = Source(str(path)), read_text(path, limits.TABLE_BYTES)
     if kind in {".json", *JSON_LINES} or re.match(r'\s*\{\s*"', text):
         return tabulate(*json_records(source, text))
-    return read_delimited(source, text, is_header)
+    return read_delimited(source, text, is_header, may_repeat)
+
+
+def _from_workbook(path: Path, is_header: IsHeader, may_repeat: MayRepeat) -> Table:
+    source, sheets = Source(str(path)), sheet_texts(path)
+    if not sheets:
+        raise refusal(str(path), "the workbook has no cells", "Export it again")
+    fitting = [
+        name
+        for name, text in sheets.items()
+        if is_header(list(map(normal, find_header(source, text, is_header).cells)))
+    ]
+    if len(fitting) > 1:
+        cause = f"the sheets {listing(list(map(quoted, fitting)))} could each be the table"
+        raise refusal(str(path), cause, "Join them in one sheet, or remove the others")
+    return read_delimited(source, sheets[(fitting or list(sheets))[0]], is_header, may_repeat)
 
 
 def _from_parquet(path: Path) -> Table:

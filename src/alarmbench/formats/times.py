@@ -68,6 +68,28 @@ def _refuse_strays(instants: pl.Series, where: Callable[[int], str]) -> None:
         raise refusal(where(int((instants == stray).arg_true()[0])), cause, "Correct or remove it")
 
 
+def _by_order(earlier: pl.Series, later: pl.Series, height: int) -> tuple[pl.Series, int]:
+    """Settle the hour that a clock change repeats, where ordered rows step back in it once.
+
+    Also return how many times stay open. Those take the earlier reading.
+    """
+    rows = (earlier != later).fill_null(False).arg_true().to_numpy().astype(np.int64)
+    if not len(rows):
+        return earlier, 0
+    direction = 1 if (earlier.diff() < 0).sum() <= (earlier.diff() > 0).sum() else -1
+    is_ordered = (direction * earlier.diff() < 0).sum() <= max(0.1 * len(earlier), len(earlier) // height)
+    settled, unsettled = earlier.clone(), 0
+    for run in np.split(rows, np.flatnonzero((np.diff(rows) > 1) | (rows[1:] % height == 0)) + 1):
+        ahead = run[::direction]
+        steps, shift = np.diff(earlier.gather(ahead).to_numpy()), later[int(run[0])] - earlier[int(run[0])]
+        if is_ordered and (steps < 0).sum() == 1 and steps.min() <= -shift / 2:
+            again = np.sort(ahead[steps.argmin() + 1 :])
+            settled.scatter(again, later.gather(again))
+        else:
+            unsettled += len(run)
+    return settled, unsettled
+
+
 @dataclass(frozen=True)
 class _Cells:
     cells: pl.Series
@@ -138,14 +160,16 @@ class _Cells:
         if first.null_count() > local.null_count():
             skipped = first.is_null() & local.is_not_null()
             self._refuse(skipped, f"does not exist in {zone}, where clocks skip it", "Check --timezone")
-        unique = local.dt.replace_time_zone(zone, ambiguous="null")
-        return first.dt.epoch("us"), Clock(unzoned=True, ambiguous=unique.null_count() - first.null_count())
+        last = local.dt.replace_time_zone(zone, ambiguous="latest").dt.epoch("us")
+        instants, unsettled = _by_order(first.dt.epoch("us"), last, self.height)
+        return instants, Clock(unzoned=True, ambiguous=unsettled)
 
     def _from_numbers(self, numbers: pl.Series) -> tuple[pl.Series, Clock]:
         sample = numbers.drop_nulls().head(1000).cast(pl.Int64, strict=False).cast(pl.String)
         if sample.str.contains(_COMPACT).fill_null(False).all() and numbers.dtype.is_integer():
             return self._from_spellings(numbers.cast(pl.String))
-        return self._unix(numbers), Clock(zoned=True)
+        is_count = numbers.min() in (0, 1) and numbers.max() == numbers.min() + numbers.n_unique() - 1  # type: ignore[operator]
+        return self._unix(numbers), Clock(zoned=True, counts_rows=bool(is_count and numbers.n_unique() > 2))
 
     def _unix(self, numbers: pl.Series) -> pl.Series:
         """One unit serves all the numbers: the one that puts their median before the year 5000."""

@@ -1,13 +1,19 @@
 """Ground truth from a table: one row for each symptom, and rows with one id form one event."""
 
+import math
+import re
 from dataclasses import replace
+from functools import partial
+from itertools import product
 from typing import Any
 
 from alarmbench.formats import cells
 from alarmbench.formats.columns import DESCRIPTIVE, PLACES, SPAN_ROLES, Roles, candidates
 from alarmbench.formats.documents import KeyPath
 from alarmbench.formats.event_ids import settle_ids
+from alarmbench.formats.incident_exports import Layout, Row, could_be_log, exported, laid_out, settled
 from alarmbench.formats.reading import Reading
+from alarmbench.formats.selection import require_effective, selected
 from alarmbench.formats.table import Table
 from alarmbench.formats.tables import Tabular, open_table
 from alarmbench.formats.times import parse_times
@@ -17,7 +23,7 @@ from alarmbench.model.errors import refusal
 from alarmbench.model.source import Source
 from alarmbench.model.time import to_datetime
 from alarmbench.model.truth import GroundTruth
-from alarmbench.model.words import listing, quoted
+from alarmbench.model.words import quoted
 
 _ROLES: Roles = {
     **SPAN_ROLES,
@@ -27,30 +33,20 @@ _ROLES: Roles = {
 }
 _AGREED = ("id", "cooldown_end", "reported_at", "raised_by", "fault", "target", "severity", "repetition")
 _PROSE = ("title", "description", "url")
-
-Row = dict[str, Any]
+_SEVERAL = re.compile(r"\s*[,;\n]\s*")
 
 
 def truth_from_table(
     given: Tabular, output_columns: set[str] | None, reading: Reading
 ) -> tuple[GroundTruth, Source]:
     """A further column is a dimension when it is one of `output_columns`, or when those are not known."""
-
-    def is_header(names: list[str]) -> bool:
-        return all(
-            reading.truth_columns.get(role) in names or candidates(names, role, _ROLES)
-            for role in ("start", "end")
-        )
-
-    table = open_table(given, is_header, "the ground truth")
+    table = open_table(given, partial(_is_header, reading), "the ground truth", may_repeat=_may_repeat)
     for new, old in reading.truth_columns.items():
         if old not in table.names:
             raise refusal(table.source.path, f"no column {quoted(old)}", f"Correct --truth-column {new}=NAME")
-    table = table.with_roles(_ROLES, reading.truth_columns, "--truth-column")
-    for role in ("start", "end") if reading.close_at is None else ("start",):
-        if role not in table.names:
-            cause = f"no {role} column among {listing(table.names, 12)}"
-            raise refusal(table.source.path, cause, f"Name it with --truth-column {role}=NAME")
+    table, layout = laid_out(table.with_roles(_ROLES, reading.truth_columns, "--truth-column"), reading)
+    require_effective("--truth-where", [table], reading.truth_where)
+    table = selected(table, reading.truth_where)
     limits.enforce(table.source.path, table.height, 10 * limits.EVENTS, "rows of ground truth")
 
     for name in {"label", "is_anomaly", "anomaly"}.intersection(table.names):
@@ -58,7 +54,8 @@ def truth_from_table(
             table, name, "Every row of the ground truth is an event: remove those that are not"
         )
 
-    further = [name for name in table.names if name not in _ROLES and not cells.is_free_text(table, name)]
+    taken = {*_ROLES, *layout.columns}
+    further = [name for name in table.names if name not in taken and not cells.is_free_text(table, name)]
     chosen = {*reading.truth_columns, *reading.columns}
     dimensions = [
         name
@@ -72,11 +69,12 @@ def truth_from_table(
     ]
     if reading.keeps_places and not dimensions:
         dimensions = list(filter(PLACES.fullmatch, further))
-    rows, source = _rows(table, dimensions, reading)
-    caveats = tuple(settle_ids(rows))
+    rows, source = _rows(table, dimensions, layout, reading)
+    numbers, caveats = settled(rows, layout, table, reading)
+    caveats += settle_ids([rows[number] for number in numbers])
     groups: dict[object, list[int]] = {}
-    for number, row in enumerate(rows):
-        groups.setdefault(row.get("id", number), []).append(number)
+    for number in numbers:
+        groups.setdefault(rows[number].get("id", number), []).append(number)
     members = list(groups.values())
 
     def locate(path: KeyPath) -> str:
@@ -89,19 +87,33 @@ def truth_from_table(
         for name in unused
         if cells.is_text(table, name) and not DESCRIPTIVE.fullmatch(name)
     }
-    source = replace(source, ignored_columns=tuple(sorted(unused)), ignored_values=values, caveats=caveats)
+    source = replace(
+        source, ignored_columns=tuple(sorted(unused)), ignored_values=values, caveats=tuple(caveats)
+    )
     return validated({"events": events}, locate, reading), source
 
 
-def _rows(table: Table, dimensions: list[str], reading: Reading) -> tuple[list[Row], Source]:
+def _is_header(reading: Reading, names: list[str]) -> bool:
+    plain = ["id" if candidates([name], "id", _ROLES) else name for name in names]
+    return could_be_log(plain) or all(
+        reading.truth_columns.get(role) in names or candidates(names, role, _ROLES) or exported(names, role)
+        for role in ("start", "end")
+    )
+
+
+def _may_repeat(name: str) -> bool:
+    return not any(candidates([name], role, _ROLES) for role in _ROLES)
+
+
+def _rows(table: Table, dimensions: list[str], layout: Layout, reading: Reading) -> tuple[list[Row], Source]:
     """Each row's filled cells."""
-    timed = [name for name in TIME_FIELDS if name in table.names]
+    timed = [name for name in dict.fromkeys((*TIME_FIELDS, *layout.columns)) if name in table.names]
     instants, clock = parse_times([table.column(name) for name in timed], table.at, reading.times)
     columns: dict[str, list[Any]] = {
         name: [None if instant is None else to_datetime(instant) for instant in column]
         for name, column in zip(timed, instants, strict=True)
     }
-    for name in {*_ROLES, *_PROSE, *dimensions}.intersection(table.names).difference(timed):
+    for name in {*_ROLES, *_PROSE, *dimensions, "status"}.intersection(table.names).difference(timed):
         values, codes = cells.names(table, name)
         columns[name] = [values[code] or None for code in codes.tolist()]
     rows = [
@@ -140,7 +152,17 @@ def _event(table: Table, rows: dict[int, Row], dimensions: list[str]) -> Row:
         }
         if "signal" in row:
             symptom["signal"] = row["signal"]
-        if named := {key: row[key] for key in dimensions if key in row}:
-            symptom["dimensions"] = named
-        symptoms.append(symptom)
+        # A cell may name several services.
+        values = {
+            key: _SEVERAL.split(row[key]) if PLACES.fullmatch(key) else [row[key]]
+            for key in dimensions
+            if key in row
+        }
+        limits.enforce(
+            table.at(number), math.prod(map(len, values.values())), limits.COMPONENTS, "places in one row"
+        )
+        for place in product(*(filter(None, names) for names in values.values())):
+            symptoms.append(
+                symptom | ({"dimensions": dict(zip(values, place, strict=True))} if place else {})
+            )
     return event | {"symptoms": symptoms if any(symptoms) else []}

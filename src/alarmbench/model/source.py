@@ -14,10 +14,14 @@ class Clock:
     zoned: bool = False
     unzoned: bool = False
     ambiguous: int = 0  # local times that a clock change makes occur twice
+    counts_rows: bool = False  # the times are 0, 1, 2 and so on
 
     def __or__(self, other: "Clock") -> "Clock":
         return Clock(
-            self.zoned or other.zoned, self.unzoned or other.unzoned, self.ambiguous + other.ambiguous
+            self.zoned or other.zoned,
+            self.unzoned or other.unzoned,
+            self.ambiguous + other.ambiguous,
+            self.counts_rows or other.counts_rows,
         )
 
 
@@ -64,6 +68,7 @@ class Source:
     ignored_columns: tuple[str, ...] = ()
     ignored_values: Mapping[str, list[str]] = field(default_factory=dict)  # of labels and alarm lists
     caveats: tuple[Caveat, ...] = ()
+    selection: str = ""  # what --where or --truth-where kept
     replays: tuple[ReplayRecord, ...] = ()
     history_version: int | None = None  # if it is a history, as it stands today
 

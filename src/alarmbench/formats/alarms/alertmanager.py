@@ -1,14 +1,25 @@
 """Alertmanager's webhook bodies, one to a line, and its list of open alerts (/api/v2/alerts)."""
 
+from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
-from alarmbench.formats.alarms.listing import Alarm, Records, tabulated
+from alarmbench.formats.alarms.listing import Alarm, Records, on_odd_records, tabulated
+from alarmbench.formats.columns import RECEIVER
 from alarmbench.formats.nodes import Node, Times
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.table import Table
 from alarmbench.model.source import Caveat, Source
-from alarmbench.model.words import plural, quoted
+from alarmbench.model.words import listing, plural, quoted
+
+_Key = tuple[tuple[tuple[str, str], ...], int]  # an alert's labels and its start
+
+
+class _Notified(NamedTuple):
+    position: int
+    alert: Node
+    receivers: list[str]
 
 
 def is_notification(record: Node) -> bool:
@@ -19,23 +30,24 @@ def is_notification(record: Node) -> bool:
 
 def read_notifications(source: Source, records: Records, reading: Reading) -> Table:
     alerts = [
-        (position, alert)
+        _Notified(position, alert, _receivers(body))
         for position, body in records
         for alert in (body["alerts"].elements() if body.has("alerts") else [body])
     ]
-    # An open alert's end is the year 1, or a time of expiry.
-    ends = [alert["endsAt"] for _, alert in alerts if _is_resolved(alert)]
-    times = Times([*(alert["startsAt"] for _, alert in alerts), *ends], reading.times)
+    muted = [notified for notified in alerts if _is_suppressed(notified.alert)]
+    merged, caveats = _merged(
+        [notified for notified in alerts if not _is_suppressed(notified.alert)], reading
+    )
+    if muted:
+        names = listing(
+            sorted({notified.alert["labels"].labels().get("alertname", "one") for notified in muted})
+        )
+        message = (
+            f"The figures leave out {plural(len(muted), 'suppressed alert')}, which notified nobody: {names}."
+        )
+        caveats.append(Caveat(message, "Query ALERTS to count silenced and inhibited alerts too."))
 
-    merged: dict[tuple[tuple[tuple[str, str], ...], int], Alarm] = {}
-    for position, alert in alerts:
-        labels, start = alert["labels"].labels(), times[alert["startsAt"]]
-        key = (tuple(sorted(labels.items())), start)  # the fingerprint is a hash of the labels
-        end = times[alert["endsAt"]] if _is_resolved(alert) else None
-        if key not in merged or (end or 0) > (merged[key].end or 0):
-            merged[key] = Alarm(position, start, end, labels)
-
-    caveats, unended = [], 0
+    unended = 0
     for key, following in pairwise(sorted(merged)):
         if merged[key].end is None and key[0] == following[0]:
             merged[key] = replace(merged[key], end=following[1])
@@ -59,6 +71,52 @@ def read_notifications(source: Source, records: Records, reading: Reading) -> Ta
             )
         )
     return tabulated(source, list(merged.values()), reading, caveats)
+
+
+def _merged(alerts: list[_Notified], reading: Reading) -> tuple[dict[_Key, Alarm], list[Caveat]]:
+    """Join the notifications of each alert. An open alert's end is the year 1, or a time of expiry."""
+    dated = [notified for notified in alerts if not notified.alert["startsAt"].required().startswith("0001-")]
+    ends = [alert["endsAt"] for _, alert, _ in dated if _is_resolved(alert)]
+    times = Times([*(alert["startsAt"] for _, alert, _ in dated), *ends], reading.times)
+    odd = [
+        alert.refusal("an alert has no start")
+        for _, alert, _ in alerts
+        if alert["startsAt"].required().startswith("0001-")
+    ]
+
+    merged: dict[_Key, Alarm] = {}
+    receivers, was_firing, reopened = defaultdict[_Key, set[str]](set), set[_Key](), set[_Key]()
+    for position, alert, notified in dated:
+        labels, start = alert["labels"].labels(), times[alert["startsAt"]]
+        key = (tuple(sorted(labels.items())), start)  # the fingerprint is a hash of the labels
+        end = times[alert["endsAt"]] if _is_resolved(alert) else None
+        if end is not None and end < start:
+            odd.append(alert.refusal("an alert ends before it starts"))
+            continue
+        receivers[key].update(notified)
+        # An alert that expired while its sender was away fires again with its old start.
+        is_back = end is None and key in was_firing and merged[key].end is not None
+        reopened |= {key} if is_back else set()
+        was_firing |= {key} if end is None else set()
+        if key not in merged or is_back or (end or 0) > (merged[key].end or 0):
+            merged[key] = Alarm(position, start, end, labels)
+    if not any(RECEIVER in alarm.labels for alarm in merged.values()):
+        for key, names in receivers.items():
+            merged[key] = replace(merged[key], roles={RECEIVER: ",".join(sorted(names))} if names else {})
+    caveats = list(on_odd_records(odd, len(alerts)))
+    if reopened:
+        message = f"{plural(len(reopened), 'alert')} fired again after resolving, with no pause counted."
+        caveats.append(Caveat(message, "Check that Prometheus could reach Alertmanager."))
+    return merged, caveats
+
+
+def _receivers(body: Node) -> list[str]:
+    names = [body["receiver"], *(receiver["name"] for receiver in body["receivers"].elements())]
+    return list(filter(None, (name.text() for name in names)))
+
+
+def _is_suppressed(alert: Node) -> bool:
+    return isinstance(alert["status"].value, dict) and alert["status"]["state"].text() == "suppressed"
 
 
 def _is_resolved(alert: Node) -> bool:

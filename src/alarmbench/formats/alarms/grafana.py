@@ -2,15 +2,18 @@
 
 import re
 
-from alarmbench.formats.alarms.listing import Alarm, Records, tabulated
+from alarmbench.formats.alarms.changes import Change, alarms_of, on_other_states
+from alarmbench.formats.alarms.listing import Records, tabulated
 from alarmbench.formats.grafana import is_transition, on_limit
 from alarmbench.formats.nodes import Node, Times
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.table import Table
 from alarmbench.model.errors import refusal
-from alarmbench.model.source import Source
+from alarmbench.model.source import Caveat, Source
+from alarmbench.model.words import plural
 
 _FIRING = ("alerting", "recovering")  # an alert recovers while it is kept firing
+_QUIET = ("normal", "ok", "pending")
 
 
 def read_transitions(source: Source, records: Records, reading: Reading) -> Table:
@@ -22,21 +25,28 @@ def read_transitions(source: Source, records: Records, reading: Reading) -> Tabl
     times = Times((record["time"] for _, record in transitions), reading.times)
     transitions.sort(key=lambda pair: (times[pair[1]["time"]], pair[1]["id"].integer()))
 
-    alarms: list[Alarm] = []
-    latest: dict[object, Alarm | None] = {}  # of each alert instance, while it fires
-    for position, record in transitions:
-        labels, moment = _labels(record), times[record["time"]]
-        key = (record["alertId"].text(), *sorted(labels.items()))
-        if key not in latest and _fires(record["prevState"]):
-            latest[key] = Alarm(position, None, None, labels)
-        current = latest.get(key)
-        if current and not _fires(record["newState"]):
-            alarms.append(Alarm(current.position, current.start, moment, labels))
-        latest[key] = (
-            (current or Alarm(position, moment, None, labels)) if _fires(record["newState"]) else None
+    changes = (
+        Change(
+            position,
+            times[record["time"]],
+            _fires(record["newState"]),
+            _labels(record),
+            _fires(record["prevState"]),
+            record["alertId"].text(),
         )
-    alarms += filter(None, latest.values())
-    return tabulated(source, alarms, reading, on_limit([record for _, record in records]))
+        for position, record in transitions
+    )
+    states = (record["newState"].required() for _, record in transitions)
+    caveats = [
+        *on_limit([record for _, record in records]),
+        *on_other_states(
+            state for state in states if state.lower().partition(" ")[0] not in _FIRING + _QUIET
+        ),
+    ]
+    if notes := len(records) - len(transitions):
+        message = f"The figures leave out {plural(notes, 'annotation')} that people wrote."
+        caveats.append(Caveat(message, "Give the file to --truth too, if they mark incidents."))
+    return tabulated(source, alarms_of(changes), reading, caveats)
 
 
 def _fires(state: Node) -> bool:
@@ -46,8 +56,8 @@ def _fires(state: Node) -> bool:
 
 def _labels(record: Node) -> dict[str, str]:
     """Unified alerting writes "TITLE {name=value, ...} - VALUES"; older alerts have no labels."""
-    match = re.match(r"(.*?) \{([^\s=]+=.*)?\} - ", record["text"].text() or "", re.DOTALL)
+    match = re.match(r"(.*?) \{([^={}]+=.*)?\} -(?: |$)", record["text"].text() or "", re.DOTALL)
     if not match:
         return {"alertname": record["alertName"].text() or f"alert-{record['alertId'].text()}"}
-    pairs = (pair.partition("=") for pair in re.split(r", (?=[^\s=,]+=)", match[2] or "") if pair)
+    pairs = (pair.partition("=") for pair in re.split(r", (?=[^=,]+=)", match[2] or "") if pair)
     return {"alertname": match[1]} | {name: value for name, _, value in pairs if value}

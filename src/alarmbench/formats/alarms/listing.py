@@ -1,6 +1,6 @@
 """A list of alarms with labels, and the table that it becomes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,11 +11,12 @@ from alarmbench.formats.nodes import Node
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.table import Table
 from alarmbench.model import limits
-from alarmbench.model.errors import refusal
+from alarmbench.model.errors import InputError, refusal
 from alarmbench.model.source import Caveat, Source
 from alarmbench.model.time import iso
 from alarmbench.model.words import plural
 
+_MOST_ODD = 0.05
 Records = Sequence[tuple[int, Node]]
 
 
@@ -25,7 +26,19 @@ class Alarm:
     start: int | None  # None if it was firing when the records begin
     end: int | None  # None if it was firing when they end
     labels: Mapping[str, str]
-    roles: Mapping[str, str] = field(default_factory=dict)  # its signal and score, if it has them
+    roles: Mapping[str, str] = field(default_factory=dict)  # its signal, score and receivers, if any
+
+
+def on_odd_records(odd: Sequence[InputError], total: int) -> Iterator[Caveat]:
+    """Nobody should have to edit a machine's log for one odd line. Many mean that it is something else."""
+    if len(odd) > max(1, _MOST_ODD * total) or (odd and len(odd) == total):
+        raise odd[0]
+    if odd:
+        first = str(odd[0]).removesuffix(".").rpartition(". ")[0]
+        message = (
+            f"The figures leave out {plural(len(odd), 'odd record')} of {total:,}. The first is {first}."
+        )
+        yield Caveat(message, "Correct them if they were real alerts.")
 
 
 def tabulated(source: Source, alarms: list[Alarm], reading: Reading, caveats: Sequence[Caveat] = ()) -> Table:
@@ -34,7 +47,7 @@ def tabulated(source: Source, alarms: list[Alarm], reading: Reading, caveats: Se
         raise refusal(
             source.path, "a list of alarms cannot show what time was watched", "Set both --from and --to"
         )
-    noted = list(caveats)
+    noted = [*source.caveats, *caveats]
     if (unended := sum(alarm.end is None for alarm in alarms)) and reading.close_at is None:
         message = f"{plural(unended, 'alarm')} of {len(alarms):,} never resolved, and run to {iso(last)}."
         noted.append(

@@ -14,7 +14,7 @@ from alarmbench.formats.labels.own import annotations_of
 from alarmbench.formats.nmop import is_relevant_state
 from alarmbench.formats.nodes import Node
 from alarmbench.formats.reading import Reading
-from alarmbench.formats.records import JSON_LINES, json_records
+from alarmbench.formats.records import JSON_LINES, json_records, wrapped_records
 from alarmbench.formats.text import extension, read_text
 from alarmbench.formats.truth import truth_from_document
 from alarmbench.formats.truth_table import truth_from_table
@@ -45,6 +45,11 @@ class LabelFile:
             extension(self.path) in DOCUMENT_EXTENSIONS
             and len(self.records) == 1
             and not self.records[0].path
+            and (
+                self.records[0].has("events")
+                or extension(self.path) != ".json"
+                or not wrapped_records(self.records[0])
+            )
         )
         return self.reader is None and not is_document
 

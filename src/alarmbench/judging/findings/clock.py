@@ -72,6 +72,12 @@ def _on_zones(detector: DetectorFacts) -> Iterator[Finding]:
         remedy = f"If they are local times of another zone, {'correct' if timezone else 'set'} --timezone."
         yield finding("mixed-zones", None, message, remedy, "info" if timezone else None)
     for source in sources:
+        if source.clock.counts_rows:
+            message = (
+                f"The time column of {source.name} holds row numbers, which were read as seconds of 1970. "
+                "Delays and rates by the day or week mean nothing."
+            )
+            yield finding("row-numbers", None, message, "Give real times if those figures matter.")
         if source.clock.ambiguous:
             message = (
                 f"A clock change in {timezone} gives two readings to "

@@ -79,6 +79,13 @@ def _on_rows(signal: SignalFacts) -> Iterator[Finding]:
 
 def _on_caveats(sources: Iterable[Source | None]) -> Iterator[Finding]:
     for source in filter(None, sources):
+        if source.selection:
+            yield finding(
+                "selection",
+                None,
+                f"{source.name}: {source.selection}.",
+                "The figures say nothing of the rest.",
+            )
         for caveat in source.caveats:
             code = "not-causal" if caveat.kind == "not-causal" else "doubtful-input"
             yield finding(code, None, f"{source.name}: {caveat.message}", caveat.remedy)
