@@ -65,7 +65,7 @@ def open_output(name: str, given: Tabular, reading: Reading) -> Table:
         return table
     if "time" in table.names and (state := next(filter(table.names.__contains__, STATE_COLUMNS), None)):
         cause = f"no score or flag column, and {state} does not hold both a firing and a quiet state"
-        remedy = "For changes of state, use words such as firing and resolved; for windows, add --column score=NAME"
+        remedy = "Use words such as firing and resolved; or, for windows, add --column score=NAME"
         raise refusal(table.source.path, cause, remedy)
     role = "score" if "time" in table.names else "end" if "start" in table.names else "time"
     lacking = {"score": "score or flag", "time": "time or start"}.get(role, role)
