@@ -91,7 +91,7 @@ class Server:
             yield answer
             done += answer.steps.count
             dense = max(len(answer.values) // answer.steps.count, len(answer.label_sets) // 4, 1)
-            size = max(min(_WANTED_POINTS // dense, 8 * max(size, answer.steps.count)), 1)
+            size = max(min(_WANTED_POINTS // dense, 128 * max(size, answer.steps.count)), 1)
 
     def _whole(self, query: str, steps: Steps) -> Answer:
         """Return a whole answer, or else one that says why it holds no data."""
