@@ -31,6 +31,8 @@ MAY_IMPORT = {
     "judging.findings": "model results judging.cutoffs judging.assessment judging.facts judging.bench",
     "judging.words": "model results judging.cutoffs judging.assessment judging.facts judging.comparison "
     "judging.bench",
+    "judging.review": "model results judging.cutoffs judging.assessment judging.facts judging.comparison "
+    "judging.words",
     "judging.conformance": "model results judging.bench",
     "history": "model formats",
     "replaying": "model formats",
@@ -40,7 +42,8 @@ MAY_IMPORT = {
     "campaign": "model formats datasets",
     "audit": "model results scoring judging.conformance datasets",
     "report": "model results history replaying datasets audit campaign",
-    "api": "model metrics formats results scoring judging history datasets detectors protocols report",
+    "api": "model metrics formats results scoring judging history replaying datasets detectors "
+    "protocols report",
     "cli": "model formats scoring judging history replaying datasets audit campaign report api",
 }
 

@@ -31,11 +31,13 @@ from alarmbench.results import findings
 from alarmbench.results.figures import FIGURES
 from alarmbench.results.nab import NabReport
 from alarmbench.results.report import ScoreReport, StudyReport
+from alarmbench.results.review import ReviewReport
 
 PINNED = Path(__file__).with_suffix(".txt")
 DOCUMENTS = {
     "report": ScoreReport,
     "transfer": StudyReport,
+    "review": ReviewReport,
     "nab": NabReport,
     "check": Check,
     "audit": Audit,

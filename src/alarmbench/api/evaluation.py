@@ -1,6 +1,7 @@
 """`alarmbench.score` and `alarmbench.compare`."""
 
 import inspect
+from dataclasses import replace
 
 from alarmbench.api import parsing
 from alarmbench.api.inputs import read_inputs, within_watched
@@ -13,7 +14,9 @@ from alarmbench.api.validation import taking
 from alarmbench.judging.facts import Facts
 from alarmbench.judging.judge import judge
 from alarmbench.model.errors import refusal
+from alarmbench.model.settings import Settings
 from alarmbench.scoring.engine import measure
+from alarmbench.scoring.preparation import Inputs
 
 
 @taking(ScoreOptions)
@@ -47,6 +50,18 @@ def compare(options: CompareOptions) -> Report:
 
 
 def _evaluate(outputs: Outputs, truth: Truth | None, options: EvaluationOptions, *, compares: bool) -> Report:
+    store = store_to_record_in(truth) if options.record else None
+    measured = measure(*read_evaluation(outputs, truth, options))
+    report = judge(Facts(measured), compares=compares)
+    if store:
+        record_in(store, report)
+    return Report(report, [measured])
+
+
+def read_evaluation(
+    outputs: Outputs, truth: Truth | None, options: EvaluationOptions, *, fits_range: bool = False
+) -> tuple[Inputs, Settings]:
+    """With `fits_range`, a list of alerts needs no --from and --to."""
     times = parsing.time_rules(options.timezone, options.date_order)
     start, end = parsing.span(options.from_, options.to, times)
     thresholds = parsing.threshold_rules(options.threshold)
@@ -63,15 +78,11 @@ def _evaluate(outputs: Outputs, truth: Truth | None, options: EvaluationOptions,
     )
     on_reading = inspect.signature(parsing.reading).parameters.keys() & vars(options)
     reading = parsing.reading(**{key: getattr(options, key) for key in on_reading}, watched=(start, end))
-    store = store_to_record_in(truth) if options.record else None
+    reading = replace(reading, fits_range=fits_range)
     inputs = read_inputs(
         outputs, truth, options.inventory, parsing.baselines(options.baseline, times), reading
     )
     if thresholds and all(output.score is None for output in inputs.outputs):
         cause = "no output has scores to apply it to"
         raise refusal("--threshold", cause, "Leave it out, so that the flags decide")
-    measured = measure(inputs, within_watched(settings, inputs.outputs))
-    report = judge(Facts(measured), compares=compares)
-    if store:
-        record_in(store, report)
-    return Report(report, [measured])
+    return inputs, within_watched(settings, inputs.outputs)

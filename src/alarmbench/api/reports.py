@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from alarmbench.api.run_files import write_run
 from alarmbench.atomic import write_files
+from alarmbench.formats.times import TimeRules
 from alarmbench.report.files import as_json, write_report
 from alarmbench.report.junit import junit
 from alarmbench.results.comparisons import Gate
 from alarmbench.results.measurement import Measurement
 from alarmbench.results.report import ScoreReport, StudyReport
+from alarmbench.results.review import ReviewReport
 
 if TYPE_CHECKING:
     from alarmbench.protocols.plan import Benchmarked
@@ -21,14 +24,20 @@ class Report:
     """An evaluation's result. `score`, `compare` and `bench` make one; `str(report)` is its summary."""
 
     def __init__(
-        self, content: ScoreReport | StudyReport, sources: "Sequence[Measurement | Benchmarked]"
+        self,
+        content: ScoreReport | StudyReport | ReviewReport,
+        sources: "Sequence[Measurement | Benchmarked]",
     ) -> None:
         """There is a source for each data set, in their order."""
         self._content, self._sources = content, sources
 
     @property
     def _gates(self) -> list[Gate]:
-        return self._content.gates if isinstance(self._content, ScoreReport) else []
+        return [] if isinstance(self._content, StudyReport) else self._content.gates
+
+    @property
+    def _zone(self) -> tzinfo:
+        return TimeRules(self._content.timezone if isinstance(self._content, ReviewReport) else "UTC").zone
 
     @property
     def passed(self) -> bool:
@@ -42,8 +51,12 @@ class Report:
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Write report.html, report.json and report.md, each whole or not at all. `bench` adds its scores."""
         from alarmbench.report.pages import score_pages, study_pages
+        from alarmbench.report.review_pages import review_pages
 
         content = self._content
+        if isinstance(content, ReviewReport):
+            write_report(Path(folder), content, *review_pages(content, self._zone))
+            return
         reports = content.datasets if isinstance(content, StudyReport) else {"": content}
         for (name, report), source in zip(reports.items(), self._sources, strict=True):
             home = Path(folder, name)
@@ -60,8 +73,10 @@ class Report:
         write_files(Path(path).parent, {Path(path).name: junit(self._gates, self._content.conclusion)})
 
     def _summary(self, console: Any = None) -> Any:
-        from alarmbench.report.terminal import bench, scores
+        from alarmbench.report.terminal import bench, review, scores
 
+        if isinstance(self._content, ReviewReport):
+            return review.review_summary(self._content, self._zone)
         if isinstance(self._content, StudyReport):
             return bench.study_summary(self._content)
         return (

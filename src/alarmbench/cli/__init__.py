@@ -11,12 +11,13 @@ from alarmbench.cli.evaluation_commands import compare, score
 from alarmbench.cli.history_commands import history
 from alarmbench.cli.nab_command import nab
 from alarmbench.cli.replay_command import replay
+from alarmbench.cli.review_command import review
 from alarmbench.cli.shell import Commands
 
 
 @click.group(
     cls=Commands,
-    commands=[bench, campaign, compare, dataset_group, demo, history, nab, replay, score],
+    commands=[bench, campaign, compare, dataset_group, demo, history, nab, replay, review, score],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="alarmbench")

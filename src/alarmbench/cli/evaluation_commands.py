@@ -10,6 +10,12 @@ from alarmbench.api.options import CompareOptions, ScoreOptions
 from alarmbench.cli.generated_options import options_of, typed
 from alarmbench.cli.shell import all_of, output_options, show
 
+junit_option = click.option(
+    "--junit",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Write the --require rules as JUnit XML.",
+)
 _evaluation_options = all_of(
     click.option(
         "--truth",
@@ -18,12 +24,7 @@ _evaluation_options = all_of(
         help="A label file, a history or a data set. Repeatable. Default: the output's label column.",
     ),
     output_options,
-    click.option(
-        "--junit",
-        type=click.Path(dir_okay=False, path_type=Path),
-        metavar="FILE",
-        help="Write the --require rules as JUnit XML.",
-    ),
+    junit_option,
 )
 
 
@@ -41,7 +42,7 @@ def score(
     Write NAME=FILE to name its detector, and NAME=SIGNAL:FILE,SIGNAL:FILE if it has a file for each
     signal. Three or more detectors are ranked.
     """
-    _deliver(alarmbench.score(outputs, **typed(options)), out, junit, as_json=as_json)
+    deliver(alarmbench.score(outputs, **typed(options)), out, junit, as_json=as_json)
 
 
 @click.command()
@@ -57,10 +58,10 @@ def compare(
     Both are outputs as `score` takes them, and are scored on one evaluated set. The verdict is
     better, worse, mixed or inconclusive.
     """
-    _deliver(alarmbench.compare(before, after, **typed(options)), out, junit, as_json=as_json)
+    deliver(alarmbench.compare(before, after, **typed(options)), out, junit, as_json=as_json)
 
 
-def _deliver(report: "alarmbench.Report", out: Path | None, junit: Path | None, *, as_json: bool) -> None:
+def deliver(report: "alarmbench.Report", out: Path | None, junit: Path | None, *, as_json: bool) -> None:
     if junit:
         report.write_junit(junit)
     if out:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from alarmbench.cli.generated_options import time_options
-from alarmbench.cli.server_options import server_options
+from alarmbench.cli.server_options import opened_server, querying_options
 from alarmbench.cli.shell import json_option, progress_bar, show, warn
 
 
@@ -33,28 +33,17 @@ from alarmbench.cli.shell import json_option, progress_bar, show, warn
 @click.option(
     "--step", metavar="DURATION", help="Between evaluations. Default: the group's interval, else 1m."
 )
-@server_options
-@click.option("--time-limit", default="2m", metavar="DURATION", help="For each query. Default: 2m.")
-@click.option(
-    "--cache",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="For the server's answers. Default: in your user's cache folder.",
-)
-@click.option("--no-cache", is_flag=True, help="Neither read nor keep the server's answers.")
+@querying_options
 @time_options
 @json_option
-def replay(rules: tuple[Path, ...], prometheus: str, out: Path, as_json: bool, **given: Any) -> None:
+def replay(rules: tuple[Path, ...], out: Path, as_json: bool, **given: Any) -> None:
     """Run Prometheus's rules over stored history.
 
     RULES are files and folders; with none, it takes the rules that the server has loaded. It only reads from
     the server, and writes detector output for `score` and `compare`. Credentials come from PROMETHEUS_TOKEN,
     or from PROMETHEUS_USERNAME and PROMETHEUS_PASSWORD.
     """
-    import platformdirs
-
     from alarmbench.api import parsing
-    from alarmbench.formats.prometheus.server import Server
     from alarmbench.replaying.job import Job, replay_to_file
     from alarmbench.replaying.runner import Choice
     from alarmbench.report.terminal.replay import replay_summary
@@ -63,15 +52,7 @@ def replay(rules: tuple[Path, ...], prometheus: str, out: Path, as_json: bool, *
     span: Any = parsing.span(given["from_"], given["to"], times)
     step, choice = parsing.duration("--step", given["step"]), Choice(given["only"], given["skipped"])
     job = Job(rules, span, out, step, choice, given["combine"], given["spans"], given["fired"])
-    cache = (
-        None
-        if given["no_cache"]
-        else given["cache"] or platformdirs.user_cache_path("alarmbench") / "answers"
-    )
-    with (
-        closing(Server(prometheus, parsing.access(given), cache)) as server,
-        progress_bar("Replaying") as advance,
-    ):
+    with closing(opened_server(given)) as server, progress_bar("Replaying") as advance:
         result = replay_to_file(job, server, advance)
     warn(result.warnings)
     show(replay_summary(result), result.model_dump, None, as_json=as_json)

@@ -23,6 +23,7 @@ class Reading:
     ignored_dimensions: frozenset[str] = frozenset()
     close_at: int | None = None
     watched: tuple[int | None, int | None] = (None, None)  # --from and --to
+    fits_range: bool = False  # without those, a list of alerts watched from its first time to its last
     mapping: Mapping[str, str] = field(default_factory=dict)  # the labels' names and values to the user's
     required_in_mapping: frozenset[str] = frozenset()  # a file may list names that this ground truth lacks
     where: tuple[Condition, ...] = ()

@@ -23,6 +23,13 @@ ABOVE_ANY_THRESHOLD = 0.2  # the lead in F1 over the best threshold from which f
 BARELY_SHARED = 0.1  # of the shorter file's time
 DRIFT = 3  # times the false-positive rate that a percentile promises
 
+# In a review of rules:
+FEWEST_FLAPS = 5  # alerts that come right after another; they must also be half of the rule's
+NOTABLE_FALSE_ALERTS_A_WEEK = 1
+MANY_ALERTS_A_WEEK = 7
+TOGETHER = 0.8  # of each rule's bursts
+FEWEST_TOGETHER = 3  # alerts
+
 # Between two window sizes, in AUC-ROC or F1:
 REAL_CHANGE = 0.05  # a smaller step across a cut-off changes no conclusion
 LARGE_CHANGE = 0.1  # this much matters by itself

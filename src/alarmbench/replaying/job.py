@@ -56,9 +56,9 @@ def replay_to_file(job: Job, server: Server, progress: Progress) -> Replay:
         except TooManyRowsError:
             signals, notes = {}, [*notes, _TOO_MANY_ROWS]
         run.caveats += on_data(run.rules)
-        everything = _notes(run.rules, run, job.span)
+        everything = notes_on(run.rules, run, job.span)
         if signals:
-            by_signal = {name: _notes(rules, run) for name, rules in by_name.items()}
+            by_signal = {name: notes_on(rules, run) for name, rules in by_name.items()}
             names = {*signals, *(refused.name for refused in run.refused if not job.combine)}
             table = partial(windows_table, list(signals.values()), by_signal, has_signals=len(names) > 1)
         else:
@@ -81,14 +81,18 @@ def _run(job: Job, server: Server, progress: Progress) -> tuple[Run, list[str]]:
         return fetch_fired(job.choice, server, job.span, job.step, progress), []
     rules = read_rules(job.sources) if job.sources else read_loaded_rules(server.loaded_rules())
     run = replay_rules(rules, job.choice, server, job.span, job.step, progress)
-    is_partial = any(caveat.kind == "partial" for caveat in _notes(run.rules, run).caveats)
+    require_data(run, server, job.span)
+    return run, rules.notes
+
+
+def require_data(run: Run, server: Server, span: tuple[int, int]) -> None:
+    is_partial = any(caveat.kind == "partial" for caveat in notes_on(run.rules, run).caveats)
     if all(alerts.is_without_data for alerts in run.rules) and not is_partial:
         missing = list(dict.fromkeys(selector for alerts in run.rules for selector in alerts.missing))
-        cause = f"no rule has data from {iso(job.span[0])} to {iso(job.span[1])}"
+        cause = f"no rule has data from {iso(span[0])} to {iso(span[1])}"
         cause += f", as no series matches {listing(missing)}" * bool(missing)
         cause += "".join(f". {refused.reason.rstrip('.')}" for refused in run.refused[:5])
         raise refusal(server.name, cause, "Check the metrics' names, --from, --to and the server's retention")
-    return run, rules.notes
 
 
 def _signals(by_name: dict[str, list[Alerts]], server: Server, progress: Progress) -> dict[str, Signal]:
@@ -101,7 +105,7 @@ def _signals(by_name: dict[str, list[Alerts]], server: Server, progress: Progres
     }
 
 
-def _notes(rules: Sequence[Alerts], run: Run, watched: tuple[int, int] | None = None) -> Notes:
+def notes_on(rules: Sequence[Alerts], run: Run, watched: tuple[int, int] | None = None) -> Notes:
     on_rules = (caveat for alerts in rules for caveat in alerts.caveats)
     caveats = dict.fromkeys((*run.caveats, *on_rules))
     uses = [alerts.plan.uses for alerts in rules if alerts.plan]

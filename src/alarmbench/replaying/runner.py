@@ -36,6 +36,11 @@ class Choice:
     def includes(self, name: str) -> bool:
         return (not self.only or name in self.only) and name not in self.skipped
 
+    def among(self, rules: RuleSet) -> "Choice":
+        """One side of a change may lack a rule that is to be skipped."""
+        names = {rule.name for rule in (*rules.alerts, *(rule for rule in rules.recordings if rule.fault))}
+        return Choice(self.only, [name for name in self.skipped if name in names])
+
     def require_known(self, rules: RuleSet) -> None:
         names = {rule.name for rule in rules.alerts}
         skipped = {*self.skipped} - {rule.name for rule in rules.recordings if rule.fault}

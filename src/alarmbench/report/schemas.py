@@ -11,6 +11,7 @@ from alarmbench.model.dataset import Manifest
 from alarmbench.model.truth import GroundTruth
 from alarmbench.results.nab import NabReport
 from alarmbench.results.report import ScoreReport, StudyReport
+from alarmbench.results.review import ReviewReport
 
 
 def schemas() -> dict[str, str]:
@@ -22,6 +23,7 @@ def schemas() -> dict[str, str]:
         "dataset-check": Check.model_json_schema(mode="serialization"),
         "dataset-audit": Audit.model_json_schema(mode="serialization"),
         "transfer-report": StudyReport.model_json_schema(mode="serialization"),
+        "review-report": ReviewReport.model_json_schema(mode="serialization"),
         "nab-report": NabReport.model_json_schema(mode="serialization"),
     }
     return {

@@ -36,6 +36,11 @@ class RuleAccount(Result):
     without_data: bool = Field(description="It has rows, but no decision in the evaluated time.")
 
 
+def is_long_enough_for_weeks(watched_seconds: float) -> bool:
+    """Over a shorter time, words give the plain count."""
+    return watched_seconds * SECOND >= 2 * DAY
+
+
 class AlertTotals(Result):
     """The always-on alerts take no part in these."""
 
@@ -54,8 +59,7 @@ class AlertTotals(Result):
 
     @property
     def has_weekly_rate(self) -> bool:
-        """Whether enough time was watched to speak of weeks. Otherwise words give the plain count."""
-        return self.watched_seconds * SECOND >= 2 * DAY
+        return is_long_enough_for_weeks(self.watched_seconds)
 
     @property
     def noise(self) -> str:

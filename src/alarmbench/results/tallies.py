@@ -54,6 +54,31 @@ class SignalAlerts:
     always_on: list[Series]  # label sets, each with its rule in the place of a signal
 
 
+class Told(NamedTuple):
+    """How a rule told of an event."""
+
+    delay_seconds: float
+    severities: frozenset[str]
+
+
+@dataclass(frozen=True)
+class RuleProfile:
+    """The always-on alerts take no part in these."""
+
+    told: Mapping[str, Told]  # for each event that it caught
+    unplaced: frozenset[str]  # the events that it was timely for without naming their place
+    severities: frozenset[str]  # of the label sets that fired
+    again: int  # alerts that began soon after one on the same labels ended
+    at_night: int
+    together: Mapping[str, float]  # the share of its bursts at which each other rule begins too
+    timing: str  # a hash of its alerts' times
+
+
+class Profiles(NamedTuple):
+    rules: Mapping[str, RuleProfile]
+    alerts_of_event: Mapping[str, int]  # how many caught each
+
+
 @dataclass(frozen=True)
 class AlertMeasurement:
     account: AlertAccount
@@ -62,3 +87,4 @@ class AlertMeasurement:
     unplaced: Mapping[str, Set[str]]  # each event that only lacks a place in an alert, with those rules
     occupied: Occupied | None  # by the alerts that take part
     early_by: Mapping[str, int]  # the slack that would catch an event, where an alert ended just before it
+    profiles: Profiles | None = None  # for a review

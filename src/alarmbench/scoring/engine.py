@@ -1,6 +1,7 @@
 """The way from detector output and ground truth to a measurement."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from alarmbench.scoring.alerts.cover import Cover, Spans, together
 from alarmbench.scoring.alerts.firings import firings_of
 from alarmbench.scoring.alerts.matching import match
 from alarmbench.scoring.alerts.occupancy import occupied_time
+from alarmbench.scoring.alerts.profiles import profiles_of
 from alarmbench.scoring.alerts.stretches import Noise, cut_stretches, noise_of
 from alarmbench.scoring.curves import MOST_PANELS, curves_of
 from alarmbench.scoring.diagnostics.rows import false_flags, flaws_of, is_without_data, stuck_series
@@ -65,6 +67,9 @@ def measure(given: Inputs, settings: Settings) -> Measurement:
             for labels in matched[signal].firings.label_sets
         }
         alerts = accountant.measured(matched, without_data, evaluated.signals.keys())
+        if settings.profiles_rules:
+            profiles = profiles_of(list(matched.values()), setup.events, setup.counted, settings.zone)
+            alerts = replace(alerts, profiles=profiles)
         detectors[output.name] = _detector(output, signals, alerts, counter, setup)
         noise[output.name] = {signal: noise_of(scored, matched[signal]) for signal, scored in signals.items()}
         watched.append(watched_by(matched.values()).spans)

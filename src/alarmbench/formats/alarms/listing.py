@@ -13,7 +13,7 @@ from alarmbench.formats.table import Table
 from alarmbench.model import limits
 from alarmbench.model.errors import InputError, refusal
 from alarmbench.model.source import Caveat, Source
-from alarmbench.model.time import iso
+from alarmbench.model.time import MINUTE, iso
 from alarmbench.model.words import plural
 
 _MOST_ODD = 0.05
@@ -43,6 +43,14 @@ def on_odd_records(odd: Sequence[InputError], total: int) -> Iterator[Caveat]:
 
 def tabulated(source: Source, alarms: list[Alarm], reading: Reading, caveats: Sequence[Caveat] = ()) -> Table:
     first, last = reading.watched[0], reading.watched[1] if reading.close_at is None else reading.close_at
+    if reading.fits_range and (
+        known := [time for alarm in alarms for time in (alarm.start, alarm.end) if time]
+    ):
+        # What was firing before the records began lies before the range, which begins up to a minute early.
+        first, last = (
+            min(known) - 2 * MINUTE if first is None else first,
+            max(known) if last is None else last,
+        )
     if first is None or last is None:
         raise refusal(
             source.path, "a list of alarms cannot show what time was watched", "Set both --from and --to"

@@ -20,7 +20,7 @@ def _loss(old: EventOutcome, new: EventOutcome) -> str | None:
         return listing([f"{_FALLS_TO[new.signals[signal]]} on {signal}" for signal in signals], 3)
     if isinstance(old, Catch) and isinstance(new, Catch):
         for severity in old.severities:
-            if not any(_is_at_least(other.casefold(), severity.casefold()) for other in new.severities):
+            if not any(is_at_least(other.casefold(), severity.casefold()) for other in new.severities):
                 return f"caught as {listing(new.severities, 3) or 'no severity'}, not as {severity}"
     return None
 
@@ -41,7 +41,7 @@ def _falls(old: Outcome, new: Outcome) -> bool:
     return OUTCOMES.index(new) < OUTCOMES.index(old)
 
 
-def _is_at_least(severity: str, other: str) -> bool:
+def is_at_least(severity: str, other: str) -> bool:
     """Words that we do not know have no order, so only the highest is surely no lower than one of them."""
     if severity in SEVERITY_ORDER and other in SEVERITY_ORDER:
         return SEVERITY_ORDER.index(severity) <= SEVERITY_ORDER.index(other)

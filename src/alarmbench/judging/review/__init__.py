@@ -1,0 +1,1 @@
+"""What `review` concludes from the account: advice on each rule, and what a change does to each."""

@@ -1,0 +1,246 @@
+"""Builds a review, once, from the measurement and from the report that `score` or `compare` would give."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import get_args
+
+from alarmbench.judging.cutoffs import NOTABLE_DELAY
+from alarmbench.judging.facts import Facts
+from alarmbench.judging.review.advice import Adviser, Judged
+from alarmbench.judging.review.changes import noise_gates, rule_changes
+from alarmbench.judging.words.conclusion import doubts
+from alarmbench.judging.words.counts import caught_words, delay_words, noise_words, spoken
+from alarmbench.model.words import amount, amounts, listing, percent, plural
+from alarmbench.results.alerts import OUTCOMES, Catch
+from alarmbench.results.findings import Finding, gravity
+from alarmbench.results.measurement import DetectorMeasurement
+from alarmbench.results.report import ScoreReport
+from alarmbench.results.review import (
+    Advice,
+    IncidentReview,
+    ReviewAccount,
+    ReviewReport,
+    ReviewTotals,
+    RuleChoice,
+    RuleReview,
+    WindowFigures,
+)
+
+# The other findings are on windows and thresholds, or are said by the advice.
+_ON_ALERTS = ("doubtful-input", "ambiguous-times", "row-numbers", "alarms-outside", "selection")
+_ON_INCIDENTS = (
+    *(
+        "clock-offset",
+        "unmatched-labels",
+        "doubtful-labels",
+        "empty-range",
+        "place-decides",
+        "unplaced-alerts",
+    ),
+    *("early-alerts", "dominant-event", "triage-only", "mixed-zones", "events-outside"),
+)
+
+
+@dataclass(frozen=True)
+class Background:
+    """What the alerts alone cannot show."""
+
+    quiet: Mapping[str, Mapping[str, bool]]  # by detector: each rule with no alert, and whether it had data
+    on_range: str = ""  # how the range was chosen, if the user gave none
+    noise_bounds: Sequence[tuple[str, float]] = field(default_factory=tuple)
+
+
+def review_of(facts: Facts, report: ScoreReport, background: Background) -> ReviewReport:
+    *earlier, (name, detector) = facts.measured.detectors.items()
+    account, profiles = detector.alerts.account, detector.alerts.profiles
+    assert profiles is not None
+    adviser = Adviser(account, profiles, facts.measured.labels.event_blocks)
+    has_incidents = account.totals.events > 0
+    alerts = ReviewAccount(
+        events=_incidents(facts, detector, adviser.lucky),
+        rules=_rules(adviser, background.quiet.get(name, {})),
+        totals=ReviewTotals(
+            **account.totals.model_dump(
+                include={"events", "caught", "median_delay_seconds", "alerts", "watched_seconds"}
+            ),
+            alerts_at_night=sum(profile.at_night for profile in profiles.rules.values()),
+            luck=account.totals.luck if has_incidents else None,
+            false_alerts=account.totals.false_alerts if has_incidents else None,
+            false_alerts_per_week=account.totals.false_alerts_per_week if has_incidents else None,
+        ),
+    )
+    smallest, quietest = (_choice(adviser, rules) for rules in (adviser.smallest, adviser.quietest))
+    codes = _ON_ALERTS + _ON_INCIDENTS * bool(facts.measured.dataset.events)
+    findings = {
+        side: [found for found in result.findings if found.code in codes]
+        for side, result in report.detectors.items()
+    }
+    changes = None
+    if earlier:
+        old, new = (
+            {*facts.measured.detectors[side].alerts.account.rules, *background.quiet.get(side, ())}
+            for side in (earlier[0][0], name)
+        )
+        changes = rule_changes(earlier[0][1], detector, (old, new))
+    stuck = report.comparison.newly_always_on if report.comparison else ()
+    return ReviewReport(
+        alarmbench_version=report.alarmbench_version,
+        conclusion=report.conclusion
+        if earlier
+        else " ".join([*doubts(facts, findings), _lead(facts, name, adviser, alerts)]),
+        summary=list(_summary(report, background, adviser, alerts, () if earlier else (smallest, quietest))),
+        start=report.evaluated_set.start,
+        end=report.evaluated_set.end,
+        timezone=facts.measured.settings.timezone or "UTC",
+        alerts=alerts,
+        smallest_set=smallest,
+        quietest_set=quietest,
+        windows={
+            signal: WindowFigures(
+                window_seconds=report.evaluated_set.signals[signal].window_seconds,
+                precision=result.precision.value,
+                flagged_fraction=result.flagged_fraction,
+                auc_roc=result.auc_roc.value,
+            )
+            for signal, result in report.detectors[name].signals.items()
+            if has_incidents
+        },
+        findings=_once_each(found for listed in findings.values() for found in listed),
+        verdict=report.verdict,
+        comparison=report.comparison,
+        changes=changes,
+        gates=[*report.gates, *noise_gates(facts, background.noise_bounds, stuck)],
+    )
+
+
+def _choice(adviser: Adviser, kept: list[str]) -> RuleChoice | None:
+    saved = sum(rule.false_alerts for name, rule in adviser.account.rules.items() if name not in kept)
+    return RuleChoice(rules=kept, saved_false_alerts=saved) if kept else None
+
+
+def _once_each(findings: Iterable[Finding]) -> list[Finding]:
+    """A doubt that both sides of a change share is said once, of the new side."""
+    by_words = {
+        found.message.partition(": ")[2] if found.code == "doubtful-input" else found.message: found
+        for found in findings
+    }
+    return sorted(by_words.values(), key=gravity)
+
+
+def _rules(adviser: Adviser, quiet: Mapping[str, bool]) -> dict[str, RuleReview]:
+    has_incidents, reviews = adviser.account.totals.events > 0, {}
+    for name in sorted({*adviser.account.rules, *quiet}):
+        rule, profile = adviser.account.rules.get(name), adviser.profiles.rules.get(name)
+        judged = (
+            adviser.judged(name)
+            if rule
+            else Judged("silent", "It never fired.")
+            if quiet[name]
+            else Judged("without-data", "It had no data, so it could not have fired.")
+        )
+        false_alerts = rule.false_alerts if rule else 0
+        reviews[name] = RuleReview(
+            advice=judged.advice,
+            reason=judged.reason,
+            redundant_with=list(judged.stand_ins),
+            alerts=rule.alerts if rule else 0,
+            alerts_at_night=profile.at_night if profile else 0,
+            alerts_again=profile.again if profile else 0,
+            false_alerts=false_alerts if has_incidents else None,
+            false_alerts_per_week=adviser.per_week(false_alerts) if has_incidents else None,
+            caught=rule.caught if rule else [],
+            only=rule.only if rule else [],
+            luck=(rule.luck if rule else 0) if has_incidents else None,
+            always_on=judged.advice == "always-on",
+            without_data=judged.advice == "without-data",
+        )
+
+    def urgency(name: str) -> tuple[int, int, int]:
+        """Rules that make noise go by how much, whatever its kind."""
+        rule, order = reviews[name], get_args(Advice)
+        noise = rule.alerts if rule.false_alerts is None else rule.false_alerts
+        rank = max(order.index(rule.advice), order.index("redundant"))
+        return rank, -len(rule.caught) * (rule.advice == "useful"), -noise
+
+    return {name: reviews[name] for name in sorted(reviews, key=urgency)}
+
+
+def _incidents(facts: Facts, detector: DetectorMeasurement, lucky: set[str]) -> dict[str, IncidentReview]:
+    assert detector.alerts.profiles is not None
+    profiles, outcomes, incidents = detector.alerts.profiles, detector.alerts.account.events, {}
+    for event in facts.measured.counted_events:
+        found, record = outcomes[event.id], facts.measured.dataset.events[event.id]
+        rules = found.rules if isinstance(found, Catch) else []
+        order = {rule: (rule in lucky, profiles.rules[rule].told[event.id].delay_seconds) for rule in rules}
+        incidents[event.id] = IncidentReview(
+            outcome=found.outcome,
+            delay_seconds=found.delay_seconds if isinstance(found, Catch) else None,
+            only_by_luck=bool(rules) and lucky.issuperset(rules),
+            rules=sorted(rules, key=order.__getitem__),
+            alerts=profiles.alerts_of_event.get(event.id, 0),
+            start=record.start,
+            end=record.end,
+            title=event.title,
+            severity=event.severity,
+            places=sorted({value for symptom in event.symptoms for value in symptom.dimensions.values()}),
+        )
+
+    def urgency(name: str) -> tuple[int, bool, float]:
+        incident = incidents[name]
+        return OUTCOMES.index(incident.outcome), not incident.only_by_luck, -(incident.delay_seconds or 0)
+
+    return {name: incidents[name] for name in sorted(incidents, key=urgency)}
+
+
+def _lead(facts: Facts, name: str, adviser: Adviser, alerts: ReviewAccount) -> str:
+    totals = adviser.account.totals
+    if not totals.events:
+        rate = f", or {amount(adviser.per_week(totals.alerts))} a week" * totals.has_weekly_rate
+        night = (
+            f", {percent(alerts.totals.alerts_at_night / totals.alerts)} of them at night"
+            if totals.alerts
+            else ""
+        )
+        lack = "No incident lies in that time, so" if facts.measured.dataset.events else "Without --truth,"
+        return (
+            f"The rules raised {plural(totals.alerts, 'alert')} in {spoken(totals.watched_seconds)}"
+            f"{rate}{night}. {lack} nothing shows which were right, or what was missed."
+        )
+    words = (
+        f"The rules catch {caught_words(totals, 'incident')}{delay_words(totals.median_delay_seconds)}, "
+        f"with {noise_words(totals)}."
+    )
+    if totals.caught and not facts.exceeds_luck(name):
+        words += f" They fire so often that luck would catch {amount(round(totals.luck, 1))}."
+    elif lucky := [name for name, incident in alerts.events.items() if incident.only_by_luck]:
+        words += f" Luck may explain {len(lucky):,} of the catches: {listing(lucky, 3)}."
+    return words
+
+
+def _summary(
+    report: ScoreReport,
+    background: Background,
+    adviser: Adviser,
+    alerts: ReviewAccount,
+    choices: Sequence[RuleChoice | None],
+) -> Iterator[str]:
+    yield from report.summary if alerts.totals.events else ()
+    yield from filter(None, [background.on_range])
+    if outside := [name for name, event in report.dataset.events.items() if not event.counted]:
+        yield f"Not counted, as outside that time: {listing(outside, 3)}."
+    fired = {name for name, rule in alerts.rules.items() if rule.alerts and not rule.always_on}
+    sentences, saved_so_far = [], -1
+    for choice, when in zip(choices, ("as soon", f"at most {spoken(NOTABLE_DELAY)} later"), strict=False):
+        if choice and choice.saved_false_alerts > saved_so_far and (dropped := len(fired - {*choice.rules})):
+            saved_so_far = choice.saved_false_alerts
+            saved = plural(saved_so_far, "false alert")
+            if adviser.account.totals.has_weekly_rate:
+                saved = f"{amounts(round(adviser.per_week(saved_so_far), 1), 'false alert')} a week"
+            aside = ", luck aside," * bool(adviser.lucky)
+            sentences.append(
+                f"{listing(choice.rules, 8)} would catch the same{aside} "
+                f"{when}. Dropping the other {plural(dropped, 'rule')} that fired saves {saved}."
+            )
+    if sentences:
+        yield from sentences
+        yield "Past incidents do not prove a rule useless: it may guard against what has not happened yet."
