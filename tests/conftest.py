@@ -34,6 +34,11 @@ def chromium():
 
 
 @pytest.fixture(scope="session")
+def alertmanager_program():
+    return _program("prometheus-alertmanager")
+
+
+@pytest.fixture(scope="session")
 def prometheus_programs():
     return _program("prometheus"), _program("promtool")
 

@@ -70,6 +70,22 @@ def victoria_metrics(folder, series):
             process.kill()
 
 
+@contextmanager
+def alertmanager(config):
+    address = f"127.0.0.1:{free_port()}"
+    command = ["prometheus-alertmanager", f"--config.file={config.name}", "--storage.path=data"]
+    command += [f"--web.listen-address={address}", "--cluster.listen-address="]
+    log = config.with_name("log")
+    with log.open("w") as file, subprocess.Popen(command, cwd=config.parent, stderr=file) as process:
+        try:
+            while not _is_open(address):
+                assert process.poll() is None, log.read_text()
+                time.sleep(0.05)
+            yield f"http://{address}"
+        finally:
+            process.kill()
+
+
 def _is_open(address):
     with suppress(OSError), socket.create_connection(("127.0.0.1", int(address.split(":")[1])), 10):
         return True
@@ -88,8 +104,8 @@ def serving(answer):
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            form = self.rfile.read(int(self.headers["Content-Length"] or 0)).decode()
-            self.parameters = dict(parse_qsl(urlsplit(self.path).query) + parse_qsl(form))
+            self.body = self.rfile.read(int(self.headers["Content-Length"] or 0)).decode()
+            self.parameters = dict(parse_qsl(urlsplit(self.path).query) + parse_qsl(self.body))
             status, body, *headers = answer(self)
             self.send_response(status)
             for header in [("Content-Type", "text/plain; version=0.0.4"), *headers]:
@@ -104,6 +120,7 @@ def serving(answer):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as front:
+        front.socket.listen(256)  # else a burst of requests waits a second
         front.handle_error = lambda *_: None  # a client that has given up
         threading.Thread(target=front.serve_forever, args=(0.01,)).start()
         try:

@@ -112,7 +112,8 @@ def test_a_quiet_rule_is_not_redundant_with_a_noisy_one_that_is_a_minute_sooner(
     assert (result["smallest_set"]["rules"], result["quietest_set"]["rules"]) == (["Jumpy"], ["Clean"])
 
 
-TOLD = st.builds(Told, st.integers(0, 2), st.sets(st.sampled_from(["critical", "warning"]), min_size=1))
+SEVERITIES = st.sets(st.sampled_from(["critical", "warning"]), min_size=1)
+TOLD = st.builds(Told, st.integers(0, 2), SEVERITIES, st.booleans())
 
 
 @given(st.dictionaries(st.sampled_from("ABCDE"), st.dictionaries(st.sampled_from("xyz"), TOLD)))
@@ -120,7 +121,11 @@ def test_the_smallest_set_is_as_small_as_any_that_does_as_well(rules):
     def best(names):
         catches = {event: [rules[name][event] for name in names if event in rules[name]] for event in "xyz"}
         return {
-            event: (min(told[0] for told in found), any("critical" in told[1] for told in found))
+            event: (
+                min(told[0] for told in found),
+                any("critical" in told[1] for told in found),
+                min((told[0] for told in found if told.pages), default=None),
+            )
             for event, found in catches.items()
             if found
         }
@@ -272,3 +277,22 @@ def test_the_demo_shows_each_fault_of_alerting_and_can_be_run_again(tmp_path):
     assert kinds == {"noise", "noisy", "flapping", "redundant", "always-on", "useful"}
     assert run_json("review", tmp_path / "alerts.csv", "--truth", tmp_path / "incidents.csv") == result
     assert "precision" in (tmp_path / "report.md").read_text()
+
+
+def test_a_lost_resolution_does_not_make_a_rule_always_on(saved, save):
+    def notification(name, start, end=None):
+        status = "firing" if end is None else "resolved"
+        alert = {
+            "status": status,
+            "labels": {"alertname": name},
+            "startsAt": at(start),
+            "endsAt": at(end or 0),
+        }
+        return json.dumps({"alerts": [alert]}) + "\n"
+
+    log = [notification("Lost", STARTS[0] + 2)]
+    for start in STARTS[1:]:
+        log += [notification("Watchdog", 0), notification("Whole", start + 2, start + 50)]
+    result = run_json("review", save("log.jsonl", "".join(log)), *saved([])[1:], *RANGE)
+    assert advice_of(result) == {"Watchdog": ("always-on",), "Lost": ("useful",), "Whole": ("useful",)}
+    assert "1 alert never resolved, but went a day without a repeat" in json.dumps(result["findings"])

@@ -77,6 +77,20 @@ def fetched(
     return Fetched(alerts_table(run.rules, span[1], notes_on(run.rules, run, span), str).collect(), quiet)
 
 
+def on_the_way(server: Server | None) -> tuple[dict[str, str], list[Caveat]]:
+    """Return the labels that Prometheus adds as it sends alerts, and what else it does to them."""
+    if not server or not (config := server.configuration()):
+        return {}, []
+    alerting = config["alerting"]
+    relabels = any(
+        part["alert_relabel_configs"].value for part in (alerting, *alerting["alertmanagers"].elements())
+    )
+    caveat = Caveat(
+        "The pages ignore the server's alert_relabel_configs.", "Check that no route depends on them."
+    )
+    return config["global"]["external_labels"].labels(), [caveat] * relabels
+
+
 def _may_meet(rule: Rule, where: Sequence[Condition]) -> bool:
     labels = {key.casefold(): value for key, value in rule.labels.items() if "{{" not in value} | {
         "alertname": rule.name

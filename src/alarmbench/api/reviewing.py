@@ -13,7 +13,8 @@ from alarmbench.api.evaluation import read_evaluation
 from alarmbench.api.options import CompareOptions
 from alarmbench.api.outputs import Output, before_and_after, named
 from alarmbench.api.reports import Report
-from alarmbench.api.review_sources import fetched, range_on
+from alarmbench.api.review_sources import fetched, on_the_way, range_on
+from alarmbench.formats.prometheus.routing import read_routing
 from alarmbench.formats.prometheus.server import Server
 from alarmbench.formats.selection import read_conditions
 from alarmbench.formats.text import extension
@@ -22,7 +23,9 @@ from alarmbench.judging.judge import judge
 from alarmbench.judging.review.conclusion import Background, review_of
 from alarmbench.model.errors import refusal
 from alarmbench.model.settings import Settings
+from alarmbench.model.source import Caveat
 from alarmbench.model.time import HOUR, MINUTE, iso
+from alarmbench.replaying.paging.routes import with_pages
 from alarmbench.replaying.runner import Choice, Progress
 from alarmbench.scoring.engine import measure
 from alarmbench.scoring.preparation import Inputs
@@ -30,7 +33,11 @@ from alarmbench.scoring.windows.alarms import watched_series
 
 _ADDED_NOISE = re.compile(r"\s*added_false_alerts_per_week\s*<=\s*(-?\d+(?:\.\d+)?)\s*")
 _WINDOWS = (MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, 24 * HOUR)
-_ENOUGH_WINDOWS = 2_000_000
+_ENOUGH_WINDOWS = 2_000_000  # of a list with scores, which needs memory for each
+_LEFT_OUT = Caveat(
+    "The alerts that were left out neither inhibit the others nor share their pages.",
+    "For the real number of pages, leave out --where and --skip-rule.",
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,8 @@ class Subject:
     against: Sequence[Path] = ()
     server: Server | None = None
     choice: Choice = field(default_factory=Choice)
+    alertmanager: Path | None = None
+    pagers: Sequence[str] = ()
 
 
 def review(subject: Subject, options: CompareOptions, progress: Progress) -> Report:
@@ -52,12 +61,23 @@ def review(subject: Subject, options: CompareOptions, progress: Progress) -> Rep
         raise refusal(option, "without incidents, no alert is known to be false or missing", "Add --truth")
     if bounds and not subject.against:
         raise refusal("--require", "added noise needs two rule sets to compare", "Add --against")
+    if subject.pagers and not subject.alertmanager:
+        raise refusal("--pager", "a receiver needs the routes that lead to it", "Add --alertmanager FILE")
+    routing = read_routing(subject.alertmanager, subject.pagers) if subject.alertmanager else None
     if subject.server:
         outputs, background = _from_server(subject, subject.server, options, progress)
     else:
         outputs, background = _from_files(subject), Background({})
     inputs, settings = read_evaluation(outputs, options.truth or {"events": []}, options, fits_range=True)
     settings, on_range = _fitted(settings, inputs)
+    if routing:
+        external, caveats = on_the_way(subject.server)
+        if options.where or subject.choice != Choice():
+            caveats.append(_LEFT_OUT)
+        paged = [
+            with_pages(output, routing, external, caveats, settings.end or 0) for output in inputs.outputs
+        ]
+        inputs = replace(inputs, outputs=paged)
     facts = Facts(measured := measure(inputs, settings))
     background = replace(background, on_range=background.on_range or on_range, noise_bounds=bounds)
     return Report(review_of(facts, judge(facts, compares=bool(subject.against)), background), [measured])
@@ -107,7 +127,7 @@ def _from_files(subject: Subject) -> dict[str, Output]:
 
 def _fitted(settings: Settings, inputs: Inputs) -> tuple[Settings, str]:
     """Give lists of alerts their own range where none is set, and windows that are not too many."""
-    settings, on_range = replace(settings, profiles_rules=True), ""
+    settings, on_range = replace(settings, is_review=True), ""
     if not all(output.is_alarms for output in inputs.outputs):
         return settings, on_range
     start, end = settings.start, settings.end
@@ -128,7 +148,8 @@ def _fitted(settings: Settings, inputs: Inputs) -> tuple[Settings, str]:
         if end <= start:
             raise refusal("--from and --to", "no alert lies in that range", "Set both")
         on_range = f"The range is the alerts' own, {iso(start)} to {iso(end)}; --from and --to set another."
-    series = len(watched_series(inputs.outputs, inputs.truth, inputs.inventory))
+    has_scores = any(output.score is not None for output in inputs.outputs)
+    series = len(watched_series(inputs.outputs, inputs.truth, inputs.inventory)) if has_scores else 0
     fitting = (size for size in _WINDOWS if series * (end - start) <= _ENOUGH_WINDOWS * size)
     return replace(
         settings, start=start, end=end, window=settings.window or next(fitting, _WINDOWS[-1])

@@ -12,30 +12,20 @@ from alarmbench.cli.generated_options import options_of, typed
 from alarmbench.cli.server_options import opened_server, querying_options
 from alarmbench.cli.shell import output_options, progress_bar
 
-_OPTIONS = (
-    *(
-        "from_",
-        "to",
-        "where",
-        "truth_where",
-        "slack",
-        "lead",
-        "global_rules",
-        "require",
-        "accept",
-        "timezone",
-    ),
-    *(
-        "date_order",
-        "close_at",
-        "columns",
-        "truth_columns",
-        "mapping",
-        "mapping_file",
-        "ignore_dimensions",
-        "tags",
-    ),
+_ON_THE_ACCOUNT = (
+    "from_",
+    "to",
+    "where",
+    "truth_where",
+    "slack",
+    "lead",
+    "global_rules",
+    "require",
+    "accept",
 )
+_ON_TIMES = ("timezone", "date_order", "close_at")
+_ON_NAMES = ("columns", "truth_columns", "mapping", "mapping_file", "ignore_dimensions", "tags")
+_OPTIONS = (*_ON_THE_ACCOUNT, *_ON_TIMES, *_ON_NAMES)
 
 
 @click.command()
@@ -48,6 +38,15 @@ _OPTIONS = (
     type=click.Path(path_type=Path),
     metavar="PATH",
     help="The rules or alerts before a change. Repeatable.",
+)
+@click.option(
+    "--alertmanager",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Its configuration, to count pages.",
+)
+@click.option(
+    "--pager", "pagers", multiple=True, metavar="RECEIVER", help="A receiver that pages. Repeatable."
 )
 @output_options
 @junit_option
@@ -68,6 +67,9 @@ def review(
     options = CompareOptions("", "", **typed({key: given[key] for key in (*_OPTIONS, "truth")}))
     with ExitStack() as stack:
         server = given["prometheus"] and stack.enter_context(closing(opened_server(given)))
-        subject = reviewing.Subject(sources, given["against"], server, Choice(skipped=given["skipped"]))
+        choice = Choice(skipped=given["skipped"])
+        subject = reviewing.Subject(
+            sources, given["against"], server, choice, given["alertmanager"], given["pagers"]
+        )
         report = reviewing.review(subject, options, stack.enter_context(progress_bar("Reviewing")))
     deliver(report, out, junit, as_json=as_json)

@@ -1,7 +1,8 @@
 """Walks another tool's JSON or YAML. A value of the wrong shape is refused with its place."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 import polars as pl
@@ -47,6 +48,13 @@ class Node:
 
     def __getitem__(self, key: str) -> "Node":
         return Node(self._as(dict, "an object").get(key), self.locate, (*self.path, key))
+
+    def require_known(self, keys: Sequence[str]) -> None:
+        """A misspelt key must not pass as if it had been followed."""
+        for key in self.fields().keys() - {*keys}:
+            near = get_close_matches(key, keys, 1)
+            remedy = f"Rename it to {near[0]!r}" if near else "Remove it"
+            raise self[key].refusal(f"{quoted(key)} is not a known key here", remedy)
 
     def fields(self) -> dict[str, "Node"]:
         return {str(key): self[key] for key in self._as(dict, "an object")}

@@ -31,7 +31,7 @@ class Condition(NamedTuple):
     def __str__(self) -> str:
         return f'{self.column}{self.operator}"{self.value}"'
 
-    def holds(self, values: Sequence[str]) -> Bools:
+    def holds(self, values: Sequence[str] | pl.Series) -> Bools:
         """Polars' regular expressions have Prometheus's syntax, and take linear time."""
         texts = pl.Series(values, dtype=pl.String)
         found = texts.str.contains(f"^(?s:{self.value})$") if "~" in self.operator else texts == self.value

@@ -3,10 +3,12 @@
 from alarmbench.model.errors import refusal
 
 WINDOWS = 50_000_000
+COUNTED_WINDOWS = 20_000_000_000  # of alarm lists, whose fingerprint still reads each
 SERIES = 200_000
 SIGNALS = 1_000
 EVENTS = 100_000
 EVENT_SERIES_PAIRS = 20_000_000
+PAGED_ALERTS = 10_000_000
 COMBINATIONS = 10_000
 COLUMNS = 10_000
 TABLE_BYTES = 2_000_000_000

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 
 from alarmbench.model.arrays import Bools, Floats, Ints
+from alarmbench.model.paging import Paging
 from alarmbench.model.source import Source
 from alarmbench.model.words import assignments
 
@@ -67,6 +68,7 @@ class DetectorOutput(OutputHeader):
     # Like the series, but with every label and never merged. Windows have them only where that differs.
     label_sets: tuple[Series, ...] = ()
     label_set_of_row: Ints | None = None
+    paging: Paging | None = None
 
     @property
     def header(self) -> OutputHeader:

@@ -58,7 +58,7 @@ class Settings:
     lead: int | None = None
     global_rules: Sequence[str] = ()
     accept: Sequence[str] = ()
-    profiles_rules: bool = False  # for a review
+    is_review: bool = False  # it needs each rule's profile, and no fingerprint
 
     def threshold_on(self, signal: str) -> ThresholdRule | None:
         return self.thresholds.get(signal, self.threshold)

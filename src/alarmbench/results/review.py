@@ -8,6 +8,7 @@ from alarmbench.results.alerts import Outcome, is_long_enough_for_weeks
 from alarmbench.results.base import Estimate, Result
 from alarmbench.results.comparisons import Comparison, Gate, Verdict
 from alarmbench.results.findings import Finding
+from alarmbench.results.paging import PageAccount
 
 Advice = Literal[
     "noise", "flapping", "noisy", "redundant", "always-on", "without-data", "useful", "unknown", "silent"
@@ -104,11 +105,13 @@ class ReviewReport(Result):
     end: str
     timezone: str
     alerts: ReviewAccount
+    pages: PageAccount | None = Field(description="With --alertmanager.")
     smallest_set: RuleChoice | None = Field(description="The fewest rules that catch as soon.")
     quietest_set: RuleChoice | None = Field(description="The quietest that catch at most 5 minutes later.")
     windows: dict[str, WindowFigures] = Field(description="By signal. Empty without incidents.")
     findings: list[Finding]
     verdict: Verdict | None = None
     comparison: Comparison | None = None
+    pages_before: PageAccount | None = None
     changes: dict[str, RuleChange] | None = Field(default=None, description="The rules whose alerts differ.")
     gates: list[Gate] = Field(default_factory=list)

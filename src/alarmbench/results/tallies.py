@@ -7,6 +7,7 @@ from typing import NamedTuple
 from alarmbench.model.arrays import Floats
 from alarmbench.model.output import Series
 from alarmbench.results.alerts import AlertAccount
+from alarmbench.results.paging import PageAccount
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Told(NamedTuple):
 
     delay_seconds: float
     severities: frozenset[str]
+    pages: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,3 +90,4 @@ class AlertMeasurement:
     occupied: Occupied | None  # by the alerts that take part
     early_by: Mapping[str, int]  # the slack that would catch an event, where an alert ended just before it
     profiles: Profiles | None = None  # for a review
+    pages: PageAccount | None = None

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from alarmbench.model.arrays import Bools, Floats, Ints
+from alarmbench.model.arrays import Floats, Ints
 from alarmbench.results.curves import Curves, Histogram, Scale, Strip, Sweep
 from alarmbench.scoring.figures.signal import ScoredSignal
 from alarmbench.scoring.figures.thresholds import finite
+from alarmbench.scoring.windows.masks import Mask
 
 MOST_PANELS = 24  # pairs of a detector and a signal
 _BUCKETS = 720
@@ -41,7 +42,7 @@ def _scale(scores: Floats, threshold: float | None) -> Scale:
 
 def _strip(scored: ScoredSignal, scores: Floats | None) -> Strip:
     labeled, line, flags = scored.labeled, scored.labeled.timeline, scored.decision.flags
-    shown = labeled.in_range
+    shown = line.rows_at_each_time(labeled.in_range) > 0
     start, last = (
         int(line.time.min(where=shown, initial=line.time.max())),
         int(line.time.max(where=shown, initial=line.time.min())),
@@ -51,8 +52,10 @@ def _strip(scored: ScoredSignal, scores: Floats | None) -> Strip:
     bucket = (line.time - start) // step
     bucket[~shown] = length
 
-    def count(rows: Bools) -> Ints:
-        return np.bincount(bucket[rows], minlength=length + 1)[:length]
+    def count(mask: Mask) -> Ints:
+        rows = line.rows_at_each_time(mask)
+        times = np.flatnonzero(rows)
+        return np.bincount(bucket[times], rows[times], length + 1)[:length].astype(np.int64)
 
     anomalous = labeled.anomalous
     strip = Strip(
@@ -62,13 +65,13 @@ def _strip(scored: ScoredSignal, scores: Floats | None) -> Strip:
         baseline=count(labeled.baseline),
         true_flags=count(flags & anomalous),
         false_flags=count(flags & labeled.normal),
-        missed=count(~flags & anomalous),
+        missed=count(anomalous - flags),
     )
     if scores is None:
         return strip
     lowest, highest = np.full(length + 1, np.nan), np.full(2 * length + 2, np.nan)
     np.fmin.at(lowest, bucket, scores)
-    np.fmax.at(highest, 2 * bucket + anomalous, scores)
+    np.fmax.at(highest, 2 * bucket + anomalous.dense(len(line)), scores)
     return replace(strip, highest_anomalous=highest[1:-2:2], highest_other=highest[:-2:2], lowest=lowest[:-1])
 
 

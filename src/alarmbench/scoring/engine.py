@@ -23,6 +23,7 @@ from alarmbench.scoring.alerts.cover import Cover, Spans, together
 from alarmbench.scoring.alerts.firings import firings_of
 from alarmbench.scoring.alerts.matching import match
 from alarmbench.scoring.alerts.occupancy import occupied_time
+from alarmbench.scoring.alerts.pages import page_account
 from alarmbench.scoring.alerts.profiles import profiles_of
 from alarmbench.scoring.alerts.stretches import Noise, cut_stretches, noise_of
 from alarmbench.scoring.curves import MOST_PANELS, curves_of
@@ -67,9 +68,9 @@ def measure(given: Inputs, settings: Settings) -> Measurement:
             for labels in matched[signal].firings.label_sets
         }
         alerts = accountant.measured(matched, without_data, evaluated.signals.keys())
-        if settings.profiles_rules:
-            profiles = profiles_of(list(matched.values()), setup.events, setup.counted, settings.zone)
-            alerts = replace(alerts, profiles=profiles)
+        if settings.is_review:
+            reviewed = list(matched.values()), output.paging, setup.events, setup.counted, settings.zone
+            alerts = replace(alerts, profiles=profiles_of(*reviewed), pages=page_account(*reviewed))
         detectors[output.name] = _detector(output, signals, alerts, counter, setup)
         noise[output.name] = {signal: noise_of(scored, matched[signal]) for signal, scored in signals.items()}
         watched.append(watched_by(matched.values()).spans)
@@ -140,7 +141,7 @@ def _signal(scored: ScoredSignal, flaws: RowFlaws) -> SignalMeasurement:
         matcher=scored.labeled.matcher,
         flaws=flaws,
         shifts=shifts_of(scored),
-        anomalous_baseline_windows=int(np.count_nonzero(scored.labeled.baseline & scored.labeled.active)),
+        anomalous_baseline_windows=(scored.labeled.baseline & scored.labeled.active).count,
         stuck_series=[] if scored.figures.flagged_fraction else stuck_series(scored),
         uses_its_own_fold=scored.decision.uses_its_own_fold,
     )

@@ -85,9 +85,11 @@ class Setup:
         """The first baseline window of each signal that has one."""
         signals = (sample.labeled for sample in self.samples)
         return {
-            labeled.timeline.signal: int(labeled.timeline.time[labeled.baseline].min())
+            labeled.timeline.signal: int(
+                labeled.timeline.time_of(labeled.timeline.runs(labeled.baseline)[0]).min()
+            )
             for labeled in signals
-            if labeled.baseline.any()
+            if labeled.baseline.count
         }
 
     @cached_property
@@ -102,7 +104,9 @@ class Setup:
     def evaluated_set(self) -> EvaluatedSet:
         only_alarms = all(output.is_alarms for output in self.inputs.outputs)
         return EvaluatedSet(
-            fingerprint=fingerprint([sample.labeled for sample in self.samples]),
+            fingerprint=""
+            if self.settings.is_review
+            else fingerprint([sample.labeled for sample in self.samples]),
             labeling=self.events.labeling,
             cooldown=self.settings.cooldown,
             start=iso(self.extent[0]),
@@ -142,14 +146,14 @@ class Setup:
 
 
 def _signal_set(labeled: Labeled) -> SignalSet:
-    windows = int(np.count_nonzero(labeled.evaluated))
+    windows = labeled.evaluated.count
     return SignalSet(
         windows=windows,
-        prevalence=np.count_nonzero(labeled.anomalous) / windows,
+        prevalence=labeled.anomalous.count / windows,
         window_seconds=labeled.timeline.window / SECOND,
         series=labeled.series_count,
-        baseline_windows=int(np.count_nonzero(labeled.baseline)),
-        cooldown_windows=int(np.count_nonzero(labeled.cooling & labeled.in_range & ~labeled.baseline)),
+        baseline_windows=labeled.baseline.count,
+        cooldown_windows=(labeled.cooling & (labeled.in_range - labeled.baseline)).count,
     )
 
 
@@ -183,7 +187,7 @@ def set_up(inputs: Inputs, settings: Settings) -> Setup:
             windows[output.name] = tracks_from_alarms(output, watched, settings, grids, as_states=as_states)
     blemishes = {(name, track.timeline.signal): flaws for name in windows for track, flaws in windows[name]}
     tracks = {output.name: [track for track, _ in windows[output.name]] for output in outputs}
-    if settings.fill_missing:
+    if settings.fill_missing and len(alarm_lists) < len(outputs):
         tracks = with_missing_filled(tracks)
 
     signals = sorted({track.timeline.signal for track in chain(*tracks.values())})
@@ -242,7 +246,7 @@ def _labelled_sets(
         for line in (track.timeline for track in tracks[output.name]):
             if line.signal not in latest or not latest[line.signal].timeline.equals(line):
                 latest[line.signal] = label(line, events, settings)
-            if not latest[line.signal].evaluated.any():
+            if not latest[line.signal].evaluated.count:
                 cause = (
                     f"no window of the signal {quoted(line.signal)} is left to evaluate; "
                     f"its windows start from {iso(line.time.min())} to {iso(line.time.max())}"

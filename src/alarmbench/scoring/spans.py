@@ -37,9 +37,14 @@ def runs(mask: Bools, follows: Bools) -> tuple[Ints, Ints]:
     ) + 1
 
 
-def count_within(rows: Ints, start: Ints, end: Ints) -> Ints:
-    """How many of the sorted rows lie in each span."""
-    return rows.searchsorted(end) - rows.searchsorted(start)
+def ranges(low: Ints, high: Ints) -> Ints:
+    """Return the numbers of several ranges, end to end.
+
+    >>> ranges(np.array([2, 7]), np.array([4, 8])).tolist()
+    [2, 3, 7]
+    """
+    sizes = np.maximum(high - low, 0)
+    return np.asarray(np.repeat(low - sizes.cumsum() + sizes, sizes) + np.arange(sizes.sum()))
 
 
 def members(group_of: Ints, groups: int) -> Sequence[Ints]:

@@ -1,8 +1,9 @@
 """Alertmanager's webhook bodies, one to a line, and its list of open alerts (/api/v2/alerts)."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from alarmbench.formats.alarms.listing import Alarm, Records, on_odd_records, tabulated
@@ -11,6 +12,7 @@ from alarmbench.formats.nodes import Node, Times
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.table import Table
 from alarmbench.model.source import Caveat, Source
+from alarmbench.model.time import DAY
 from alarmbench.model.words import listing, plural, quoted
 
 _Key = tuple[tuple[tuple[str, str], ...], int]  # an alert's labels and its start
@@ -86,6 +88,7 @@ def _merged(alerts: list[_Notified], reading: Reading) -> tuple[dict[_Key, Alarm
 
     merged: dict[_Key, Alarm] = {}
     receivers, was_firing, reopened = defaultdict[_Key, set[str]](set), set[_Key](), set[_Key]()
+    mentions: list[tuple[_Key, int]] = []
     for position, alert, notified in dated:
         labels, start = alert["labels"].labels(), times[alert["startsAt"]]
         key = (tuple(sorted(labels.items())), start)  # the fingerprint is a hash of the labels
@@ -94,6 +97,8 @@ def _merged(alerts: list[_Notified], reading: Reading) -> tuple[dict[_Key, Alarm
             odd.append(alert.refusal("an alert ends before it starts"))
             continue
         receivers[key].update(notified)
+        if not isinstance(alert["status"].value, dict):  # the API's list is not in the order of time
+            mentions.append((key, end or start))
         # An alert that expired while its sender was away fires again with its old start.
         is_back = end is None and key in was_firing and merged[key].end is not None
         reopened |= {key} if is_back else set()
@@ -104,10 +109,34 @@ def _merged(alerts: list[_Notified], reading: Reading) -> tuple[dict[_Key, Alarm
         for key, names in receivers.items():
             merged[key] = replace(merged[key], roles={RECEIVER: ",".join(sorted(names))} if names else {})
     caveats = list(on_odd_records(odd, len(alerts)))
+    if reading.close_at is None and (forgotten := _forgotten(merged, mentions)):
+        merged |= {key: replace(merged[key], end=end) for key, end in forgotten.items()}
+        message = (
+            f"{plural(len(forgotten), 'alert')} never resolved, but went a day without a repeat, "
+            "and so end at their last notification."
+        )
+        caveats.append(Caveat(message, "Save the resolutions too (send_resolved), or set --close-at."))
     if reopened:
         message = f"{plural(len(reopened), 'alert')} fired again after resolving, with no pause counted."
         caveats.append(Caveat(message, "Check that Prometheus could reach Alertmanager."))
     return merged, caveats
+
+
+def _forgotten(merged: dict[_Key, Alarm], mentions: list[tuple[_Key, int]]) -> dict[_Key, int]:
+    """Return the last sign of each open alert that Alertmanager stopped repeating.
+
+    A notification has no time of its own, so the latest time in the log so far stands in.
+    """
+    clock = list(accumulate((time for _, time in mentions), max))
+    seen = {key: now for (key, _), now in zip(mentions, clock, strict=True)}
+    again = {key: following[1] for key, following in pairwise(sorted(merged)) if key[0] == following[0]}
+    return {
+        key: now
+        for key, now in seen.items()
+        if merged[key].end is None
+        and now < clock[-1]
+        and again.get(key, clock[-1]) - clock[bisect_right(clock, now)] > DAY
+    }
 
 
 def _receivers(body: Node) -> list[str]:

@@ -162,8 +162,8 @@ def _group(group: Node, names: Counter[str | None], ignored_keys: set[str]) -> G
     if (kind := group["type"].text() or "prometheus") != "prometheus":
         raise group["type"].refusal(f"the group's queries are {quoted(kind)}, not PromQL", "Leave it out")
     return Group(
-        interval=_duration(group["interval"]),
-        query_offset=next(filter(None, (_duration(group[key]) for key in _OFFSET_KEYS)), 0),
+        interval=duration_of(group["interval"]),
+        query_offset=next(filter(None, (duration_of(group[key]) for key in _OFFSET_KEYS)), 0),
         limit=group["limit"].integer(),
         source_keys=tuple(key for key in _SOURCE_KEYS if group[key].value),
     )
@@ -195,13 +195,13 @@ def _rule(
             key: value.value if isinstance(value.value, str) else value.text() or ""
             for key, value in labels.items()
         },
-        hold=_duration(node["for"]),
-        keep_firing=_duration(node["keep_firing_for"]),
+        hold=duration_of(node["for"]),
+        keep_firing=duration_of(node["keep_firing_for"]),
         group=settings,
     )
 
 
-def _duration(node: Node) -> int:
+def duration_of(node: Node) -> int:
     if (duration := read_duration(text := node.text() or "0")) is None:
         raise node.refusal(f"{quoted(text)} is not a Prometheus duration", "Write it like 30s, 5m or 1h30m")
     return duration

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from alarmbench.formats.documents import parse_json
+from alarmbench.formats.documents import Document, parse_json
 from alarmbench.formats.nodes import Node
 from alarmbench.formats.prometheus import cache
 from alarmbench.formats.prometheus.access import Access
@@ -39,6 +39,10 @@ class _Runtime(msgspec.Struct, rename="camel"):
     start_time: str
 
 
+class _Configuration(msgspec.Struct):
+    yaml: str
+
+
 class Server:
     def __init__(self, url: str, access: Access, cache_folder: Path | None = None) -> None:
         self._connection, self._cache_folder = Connection(url, access), cache_folder
@@ -61,6 +65,15 @@ class Server:
             cause = f"the list may lack rules ({self._connection.without_secrets(failures[0])})"
             raise refusal(source.path, cause, "Ask again, or give the rule files")
         return Node(parse_json(source, bytes(body.data).decode(errors="replace")), lambda _: source.path)
+
+    def configuration(self) -> Node | None:
+        """Only Prometheus itself shows one."""
+        source = Source(f"{self.name}/api/v1/status/config")
+        with suppress(InputError, QueryError, msgspec.DecodeError):
+            body = self._connection.ask("status/config", {}, retries=False)
+            text = msgspec.json.decode(body.data, type=_Configuration).yaml
+            return Node(Document(source, text, is_json=False).content, lambda _: source.path)
+        return None
 
     def answers(self, where: str, query: str, steps: Steps) -> Iterator[Answer]:
         """Yield successive answers that cover the steps: the more series, the fewer steps in each."""

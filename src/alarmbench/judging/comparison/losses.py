@@ -3,13 +3,18 @@
 from alarmbench.model.output import SEVERITY_ORDER
 from alarmbench.model.words import listing
 from alarmbench.results.alerts import OUTCOMES, AlertAccount, Catch, EventOutcome, Outcome
+from alarmbench.results.tallies import AlertMeasurement
 
 _FALLS_TO = {"missed": "missed", "already-firing": "already firing", "unplaced": "unplaced"}
 
 
-def losses(before: AlertAccount, after: AlertAccount) -> dict[str, str]:
+def losses(before: AlertMeasurement, after: AlertMeasurement) -> dict[str, str]:
     """Return what became of each event that AFTER does worse on."""
-    found = {name: _loss(event, after.events[name]) for name, event in before.events.items()}
+    found = {name: _loss(event, after.account.events[name]) for name, event in before.account.events.items()}
+    if before.pages and after.pages:
+        for name, old in before.pages.events.items():
+            if not old.unpaged and (new := after.pages.events.get(name)) and new.unpaged:
+                found[name] = f"pages nobody: {new.unpaged.replace('-', ' ')}"
     return {name: loss for name, loss in found.items() if loss}
 
 

@@ -40,7 +40,7 @@ def compare_pair(facts: Facts) -> Judgement:
         if settings.threshold_on(signal)
         or any(side.signals[signal].flaws.flags_decide for side in (before, after))
     ]
-    pair, lost = Pair(facts, old_name, new_name, chosen), losses(old, new)
+    pair, lost = Pair(facts, old_name, new_name, chosen), losses(before.alerts, after.alerts)
     stuck = list(map(rule_name, not_among(new.always_on, old.always_on)))
     floods = any(
         flags_everything(signal.figures) and not flags_everything(before.signals[name].figures)

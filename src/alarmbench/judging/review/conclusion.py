@@ -8,6 +8,7 @@ from alarmbench.judging.cutoffs import NOTABLE_DELAY
 from alarmbench.judging.facts import Facts
 from alarmbench.judging.review.advice import Adviser, Judged
 from alarmbench.judging.review.changes import noise_gates, rule_changes
+from alarmbench.judging.review.paging import paging_words, unpaged_words
 from alarmbench.judging.words.conclusion import doubts
 from alarmbench.judging.words.counts import caught_words, delay_words, noise_words, spoken
 from alarmbench.model.words import amount, amounts, listing, percent, plural
@@ -83,16 +84,24 @@ def review_of(facts: Facts, report: ScoreReport, background: Background) -> Revi
         )
         changes = rule_changes(earlier[0][1], detector, (old, new))
     stuck = report.comparison.newly_always_on if report.comparison else ()
+    pages, pages_before = detector.alerts.pages, earlier[0][1].alerts.pages if earlier else None
+    summary = list(_summary(report, background, adviser, alerts, () if earlier else (smallest, quietest)))
+    if pages:
+        summary[:0] = paging_words(
+            pages, pages_before, is_weekly=account.totals.has_weekly_rate, has_incidents=has_incidents
+        )
     return ReviewReport(
         alarmbench_version=report.alarmbench_version,
         conclusion=report.conclusion
         if earlier
-        else " ".join([*doubts(facts, findings), _lead(facts, name, adviser, alerts)]),
-        summary=list(_summary(report, background, adviser, alerts, () if earlier else (smallest, quietest))),
+        else " ".join([*doubts(facts, findings), _lead(facts, name, adviser, alerts) + unpaged_words(pages)]),
+        summary=summary,
         start=report.evaluated_set.start,
         end=report.evaluated_set.end,
         timezone=facts.measured.settings.timezone or "UTC",
         alerts=alerts,
+        pages=pages,
+        pages_before=pages_before,
         smallest_set=smallest,
         quietest_set=quietest,
         windows={
@@ -185,9 +194,16 @@ def _incidents(facts: Facts, detector: DetectorMeasurement, lucky: set[str]) -> 
             places=sorted({value for symptom in event.symptoms for value in symptom.dimensions.values()}),
         )
 
-    def urgency(name: str) -> tuple[int, bool, float]:
-        incident = incidents[name]
-        return OUTCOMES.index(incident.outcome), not incident.only_by_luck, -(incident.delay_seconds or 0)
+    paged = detector.alerts.pages.events if detector.alerts.pages else {}
+
+    def urgency(name: str) -> tuple[int, bool, bool, float]:
+        incident, is_paged = incidents[name], name not in paged or not paged[name].unpaged
+        return (
+            OUTCOMES.index(incident.outcome),
+            is_paged,
+            not incident.only_by_luck,
+            -(incident.delay_seconds or 0),
+        )
 
     return {name: incidents[name] for name in sorted(incidents, key=urgency)}
 

@@ -14,15 +14,19 @@ _SECONDS_TO_SOLVE = 10
 def duties_of(done: Catching, candidates: Catching, patience: float = 0) -> list[frozenset[str]]:
     """Return, for each thing that some rules did, the candidates that would do it too.
 
-    One duty is to tell of an event at most `patience` seconds later, and one is to reach each severity.
+    One duty is to tell of an event at most `patience` seconds later, and to page for it if they did.
+    Another is to reach each severity.
     """
     duties = set[frozenset[str]]()
     offers = _by_event(candidates)
     for event, catches in _by_event(done).items():
-        offered, soonest = offers.get(event, {}), min(told.delay_seconds for told in catches.values())
-        duties.add(
-            frozenset(rule for rule, told in offered.items() if told.delay_seconds <= soonest + patience)
-        )
+        offered = offers.get(event, {})
+        for pages in {False, *(told.pages for told in catches.values())}:
+            latest = min(told.delay_seconds for told in catches.values() if told.pages >= pages) + patience
+            soon = (
+                rule for rule, told in offered.items() if told.delay_seconds <= latest and told.pages >= pages
+            )
+            duties.add(frozenset(soon))
         for needed in {severity for told in catches.values() for severity in told.severities}:
             loud = (rule for rule, told in offered.items() if reaches(told.severities, needed))
             duties.add(frozenset(loud))

@@ -73,7 +73,7 @@ def stage_of(
             Timeline(name, telemetry.series, bounds, telemetry.time, settings.window or 1),
             bundle.truth,
             Matcher(telemetry.series),
-        )
+        ).dense(len(telemetry.time))
         fitted = _first_share(baseline, bounds)
         # No score in the baseline may read a window from outside it.
         starts = telemetry.starts | np.diff(baseline, prepend=baseline[:1])
@@ -155,9 +155,10 @@ def _partition(stage: Stage, *, tunes: bool) -> None:
     for name, prepared in setup.prepared[""].items():
         telemetry, labeled = stage.telemetry[name], prepared.sample.labeled
         anomalous, fold, evaluated = (np.full(len(telemetry.time), empty) for empty in (False, -1, False))
-        kept = ~telemetry.fitted
-        anomalous[kept], evaluated[kept] = labeled.anomalous, labeled.evaluated
-        fold[kept] = np.where(labeled.baseline, -1, setup.blocks.fold_of_group[prepared.sample.group_of_row])
+        kept, rows = ~telemetry.fitted, len(labeled.timeline)
+        folds = setup.blocks.fold_of_group[prepared.sample.group_of_row.dense(rows)]
+        anomalous[kept], evaluated[kept] = labeled.anomalous.dense(rows), labeled.evaluated.dense(rows)
+        fold[kept] = np.where(labeled.baseline.dense(rows), -1, folds)
         if tunes:  # else a validation window's score could read the test fold's values
             stage.telemetry[name] = replace(
                 telemetry, starts=telemetry.starts | (np.diff(fold, prepend=-1) != 0)

@@ -29,6 +29,7 @@ def rules(review: ReviewReport, *, has_quiet: bool = True) -> Grid:
                 [
                     name,
                     f"{rule.alerts:,}",
+                    f"{review.pages.rules.get(name, 0):,}" if review.pages else "",
                     "" if totals.events else f"{rule.alerts_at_night:,}",
                     *(counts if is_counted else [""] * len(counts)),
                     Cell(rule.advice.replace("-", " "), "" if is_plain else rule.reason),
@@ -37,6 +38,7 @@ def rules(review: ReviewReport, *, has_quiet: bool = True) -> Grid:
     header = [
         "Rule",
         "Alerts",
+        "Pages",
         "At night",
         "False" + " a week" * is_weekly,
         "Caught",
@@ -65,6 +67,7 @@ def incidents(review: ReviewReport, zone: tzinfo) -> Grid:
             else incident.outcome.replace("-", " ").upper(),
             "" if incident.delay_seconds is None else duration(incident.delay_seconds),
             f"{incident.alerts:,}" if incident.alerts else "",
+            _pages(review, name),
         ]
         for name, incident in review.alerts.events.items()
     ]
@@ -77,6 +80,7 @@ def incidents(review: ReviewReport, zone: tzinfo) -> Grid:
         "First rule",
         "Delay",
         "Alerts",
+        "Pages",
     ]
     outcomes = {incident.outcome for incident in review.alerts.events.values()}
     notes = ["Unplaced: an alert came in time, but does not name the incident's place."] * (
@@ -84,6 +88,12 @@ def incidents(review: ReviewReport, zone: tzinfo) -> Grid:
     )
     notes += ["Already firing: its only alerts had begun long before."] * ("already-firing" in outcomes)
     return Grid("Incidents", " ".join(notes), header, rows).without_empty_columns()
+
+
+def _pages(review: ReviewReport, incident: str) -> Cell | str:
+    if not review.pages or not (paged := review.pages.events.get(incident)):
+        return ""
+    return Cell("NONE", paged.unpaged.replace("-", " ")) if paged.unpaged else f"{paged.pages:,}"
 
 
 def changes(review: ReviewReport) -> Grid:

@@ -26,6 +26,7 @@ def review_summary(review: ReviewReport, zone: tzinfo) -> RenderableType:
         missed = sum(
             incident.only_by_luck or not incident.rules for incident in review.alerts.events.values()
         )
+        missed += sum(bool(event.unpaged) for event in review.pages.events.values()) if review.pages else 0
         most = min(max(missed, _MOST_INCIDENTS), _MOST_RULES)
         parts += _table(tables.incidents(review, zone), most, "incident") if review.alerts.events else []
     parts += [""] * bool(review.gates)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from alarmbench.model.arrays import Bools, Floats, Ints
+from alarmbench.scoring.spans import ranges
 
 
 class Spans(NamedTuple):
@@ -78,13 +79,3 @@ def overlaps(first: Spans, second: Spans) -> tuple[Ints, Ints]:
         starting_within(second, first, 1),
     )
     return np.append(holding, later_held), np.append(held, later_holding)
-
-
-def ranges(low: Ints, high: Ints) -> Ints:
-    """Return the numbers of several ranges, end to end.
-
-    >>> ranges(np.array([2, 7]), np.array([4, 8])).tolist()
-    [2, 3, 7]
-    """
-    sizes = np.maximum(high - low, 0)
-    return np.asarray(np.repeat(low - sizes.cumsum() + sizes, sizes) + np.arange(sizes.sum()))

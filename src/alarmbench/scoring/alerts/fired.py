@@ -11,6 +11,7 @@ from alarmbench.model.settings import Settings
 from alarmbench.scoring import spans
 from alarmbench.scoring.alerts.cover import Cover, Spans
 from alarmbench.scoring.figures.signal import ScoredSignal
+from alarmbench.scoring.windows.masks import Mask
 
 
 class Fired(NamedTuple):
@@ -18,6 +19,7 @@ class Fired(NamedTuple):
     series: Sequence[int]  # of the grid, for each label set; a list has one watched time for all
     alerts: Spans  # grouped by label set
     decided: Callable[[Ints, Ints], Ints]  # when each of some alerts told of an event with the given start
+    rows: Ints | None = None  # of each alert in a list
 
 
 def listed(output: DetectorOutput, scored: ScoredSignal, watched: Cover) -> Fired:
@@ -31,21 +33,17 @@ def listed(output: DetectorOutput, scored: ScoredSignal, watched: Cover) -> Fire
     present, label_set = np.unique(np.asarray(output.label_set_of_row)[rows], return_inverse=True)
     alerts = Spans(label_set, output.time[rows], end[rows])
     label_sets = [output.label_sets[number] for number in present.tolist()]
-    return Fired(label_sets, [0] * len(present), alerts, lambda chosen, _: alerts.start[chosen])
+    return Fired(label_sets, [0] * len(present), alerts, lambda chosen, _: alerts.start[chosen], rows)
 
 
-def flagged_runs(
-    output: DetectorOutput, scored: ScoredSignal, is_watched: Bools, settings: Settings
-) -> Fired:
+def flagged_runs(output: DetectorOutput, scored: ScoredSignal, is_watched: Mask, settings: Settings) -> Fired:
     line, flags = scored.labeled.timeline, scored.decision.flags
     first, after, label_set = (
-        _runs_of_label_sets(output, scored, settings)
-        if output.label_sets
-        else (*spans.runs(flags, line.follows), None)
+        _runs_of_label_sets(output, scored, settings) if output.label_sets else (*line.runs(flags), None)
     )
-    is_seen = spans.count_within(np.flatnonzero(is_watched & flags), first, after) > 0
+    is_seen = (is_watched & flags).within(first, after) > 0
     first, after = first[is_seen], after[is_seen]
-    series, edges = line.series_of(first), (line.time[first], line.time[after - 1] + line.window)
+    series, edges = line.series_of(first), line.span_of(first, after)
 
     def decided(chosen: Ints, onset: Ints) -> Ints:
         inside, _ = line.overlapping(series[chosen], onset, onset + 1)
@@ -71,7 +69,7 @@ def _runs_of_label_sets(
     rows = np.flatnonzero(series >= 0)
     moment = output.time[rows] - (settings.time_marks == "end")
     window = np.maximum(line.holding(series[rows], moment, moment)[0], line.bounds[series[rows]])
-    is_flagged = scored.decision.flags[window] & (
+    is_flagged = scored.decision.flags.dense(len(line))[window] & (
         _passes(output, scored, rows, window) if scored.track.flag is None else np.asarray(output.flag)[rows]
     )
     window, label_set = window[is_flagged], np.asarray(output.label_set_of_row)[rows[is_flagged]]

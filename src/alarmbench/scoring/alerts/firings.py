@@ -20,7 +20,7 @@ from alarmbench.model.output import (
 from alarmbench.model.settings import Settings
 from alarmbench.model.time import HOUR
 from alarmbench.scoring import spans
-from alarmbench.scoring.alerts.cover import Cover, Spans, ranges
+from alarmbench.scoring.alerts.cover import Cover, Spans
 from alarmbench.scoring.alerts.fired import Fired, flagged_runs, listed, severity_of
 from alarmbench.scoring.figures.signal import ScoredSignal
 from alarmbench.scoring.labels.events import Events
@@ -68,17 +68,19 @@ class Firings:
     label_set: Ints  # of each alert
     lead: int
     decided: Callable[[Ints, Ints], Ints]  # when each of some alerts told of an event with the given start
+    rows: Ints | None  # of each alert in a list
 
 
 def firings_of(output: DetectorOutput, scored: ScoredSignal, events: Events, settings: Settings) -> Firings:
     """An output keeps its own labels and times, whatever grid and grain the draft's figures needed."""
     labeled, line = scored.labeled, scored.labeled.timeline
-    is_watched = labeled.in_range & ~labeled.baseline
-    first, after = spans.runs(is_watched, line.follows)
+    is_watched = labeled.in_range - labeled.baseline
+    first, after = line.runs(is_watched)
+    opens, closes = line.span_of(first, after)
     watched = Spans(
         line.series_of(first),
-        np.maximum(line.time[first], NO_TIME if settings.start is None else settings.start),
-        np.minimum(line.time[after - 1] + line.window, NEVER if settings.end is None else settings.end),
+        np.maximum(opens, NO_TIME if settings.start is None else settings.start),
+        np.minimum(closes, NEVER if settings.end is None else settings.end),
     )
     usual = line.window if events.are_exact else _USUAL_LEAD
     lead = usual if settings.lead is None else settings.lead
@@ -99,7 +101,7 @@ def firings_of(output: DetectorOutput, scored: ScoredSignal, events: Events, set
         bounds = watched.group.searchsorted(
             [[place.watched_as + edge for place in places] for edge in (0, 1)]
         )
-        watched = watched.where(ranges(*bounds))._replace(
+        watched = watched.where(spans.ranges(*bounds))._replace(
             group=np.arange(len(places)).repeat(bounds[1] - bounds[0])
         )
     return Firings(
@@ -113,6 +115,7 @@ def firings_of(output: DetectorOutput, scored: ScoredSignal, events: Events, set
         label_set=fired.alerts.group,
         lead=lead,
         decided=fired.decided,
+        rows=fired.rows,
     )
 
 

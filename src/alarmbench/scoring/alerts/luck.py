@@ -10,7 +10,7 @@ import numpy as np
 
 from alarmbench.model.arrays import Bools, Floats, Ints
 from alarmbench.scoring import spans
-from alarmbench.scoring.alerts.cover import Cover, Spans, ranges, together
+from alarmbench.scoring.alerts.cover import Cover, Spans, together
 from alarmbench.scoring.alerts.matching import EventSpans, Matched
 
 
@@ -62,7 +62,7 @@ def _by_place(given: Spans) -> Callable[[Ints], Ints]:
     order = real[given.group[real].argsort(kind="stable")]
     groups = given.group[order]
     return lambda places: order[
-        ranges(groups.searchsorted(places), groups.searchsorted(places, side="right"))
+        spans.ranges(groups.searchsorted(places), groups.searchsorted(places, side="right"))
     ]
 
 

@@ -7,6 +7,7 @@ from datetime import tzinfo
 import numpy as np
 
 from alarmbench.model.arrays import Bools, Ints
+from alarmbench.model.paging import PAGED, Paging
 from alarmbench.model.time import MINUTE, SECOND, to_datetime
 from alarmbench.results.tallies import Profiles, RuleProfile, Told
 from alarmbench.scoring import spans
@@ -20,7 +21,9 @@ _MOMENT = 5 * MINUTE  # alerts in the same or the next such stretch begin togeth
 _OFFSETS_CHANGE_AT = 15 * MINUTE
 
 
-def profiles_of(matched: Sequence[Matched], events: Events, counted: Bools, zone: tzinfo) -> Profiles:
+def profiles_of(
+    matched: Sequence[Matched], paging: Paging | None, events: Events, counted: Bools, zone: tzinfo
+) -> Profiles:
     label_sets = [labels for signal in matched for labels in signal.firings.label_sets]
     firsts = np.cumsum([0, *(len(signal.firings.label_sets) for signal in matched)])
     parts = zip(matched, firsts.tolist(), strict=False)
@@ -33,8 +36,8 @@ def profiles_of(matched: Sequence[Matched], events: Events, counted: Bools, zone
 
     recent = Cover(Spans(alerts.group, alerts.end, alerts.end + SOON_AGAIN + 1))
     is_again = recent.within(alerts._replace(end=alerts.start + 1)) > 0
-    is_at_night, shares = _is_at_night(alerts.start, zone), _shares_together(rule, alerts.start, len(names))
-    told, unplaced, caused = _meetings(matched, events, counted)
+    at_night, shares = is_at_night(alerts.start, zone), _shares_together(rule, alerts.start, len(names))
+    told, unplaced, caused = _meetings(matched, paging, events, counted)
     profiles = {}
     for number, (name, members) in enumerate(zip(names, spans.members(rule, len(names)), strict=True)):
         times = np.unique(np.array([alerts.start[members], alerts.end[members]]), axis=1)
@@ -45,7 +48,7 @@ def profiles_of(matched: Sequence[Matched], events: Events, counted: Bools, zone
                 label_sets[number].severity or "" for number in np.unique(alerts.group[members]).tolist()
             ),
             again=int(is_again[members].sum()),
-            at_night=int(is_at_night[members].sum()),
+            at_night=int(at_night[members].sum()),
             together={
                 names[other]: float(shares[number, other])
                 for other in np.flatnonzero(shares[number]).tolist()
@@ -56,12 +59,13 @@ def profiles_of(matched: Sequence[Matched], events: Events, counted: Bools, zone
 
 
 def _meetings(
-    matched: Sequence[Matched], events: Events, counted: Bools
+    matched: Sequence[Matched], paging: Paging | None, events: Events, counted: Bools
 ) -> tuple[dict[str, dict[str, Told]], dict[str, set[str]], dict[str, int]]:
     """Return each rule's catches and its unplaced events, and how many alerts each event caused."""
     told, unplaced, caused = dict[str, dict[str, Told]](), dict[str, set[str]](), dict[str, int]()
     for signal in matched:
         seen = set[tuple[int, int]]()
+        is_paged = None if paging is None else paging.fate[signal.firings.rows] == PAGED
         for event, alert, outcome, moment in zip(
             *(column.tolist() for column in signal.meetings), strict=True
         ):
@@ -77,13 +81,14 @@ def _meetings(
                 delay = (moment - int(events.start[event])) / SECOND
                 before = told.setdefault(labels.rule, {}).get(name, Told(delay, frozenset()))
                 severities = before.severities | {labels.severity or ""}
-                told[labels.rule][name] = Told(min(delay, before.delay_seconds), severities)
+                pages = before.pages or (is_paged is not None and bool(is_paged[alert]))
+                told[labels.rule][name] = Told(min(delay, before.delay_seconds), severities, pages)
             else:
                 unplaced.setdefault(labels.rule, set()).add(name)
     return told, unplaced, caused
 
 
-def _is_at_night(moments: Ints, zone: tzinfo) -> Bools:
+def is_at_night(moments: Ints, zone: tzinfo) -> Bools:
     quarters, index = np.unique(moments // _OFFSETS_CHANGE_AT, return_inverse=True)
     hours = np.array(
         [to_datetime(quarter * _OFFSETS_CHANGE_AT).astimezone(zone).hour for quarter in quarters.tolist()]

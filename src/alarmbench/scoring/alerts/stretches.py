@@ -96,13 +96,13 @@ def noise_of(scored: ScoredSignal, matched: Matched) -> Noise:
     sample, (first, after, overhangs) = scored.sample, scored.false_runs
     unit_of_group, alerts = sample.blocks.unit_of_group, matched.firings.alerts
     units = int(unit_of_group.max()) + 2  # the last holds the events that have no windows
-    overhanging = unit_of_group[sample.group_of_row[first[overhangs]]]
+    overhanging = unit_of_group[sample.group_of_row.at(first[overhangs])]
     return Noise(
         true_windows=np.bincount(
             unit_of_group, [counts.tp for counts in scored.evidence.counts], units
         ).astype(np.float64),
         overhanging_windows=np.bincount(overhanging, (after - first)[overhangs], units).astype(np.float64),
-        false_runs=(scored.labeled.timeline.time[first[~overhangs]], (after - first)[~overhangs]),
+        false_runs=(scored.labeled.timeline.time_of(first[~overhangs]), (after - first)[~overhangs]),
         false_alerts=alerts.where(matched.is_false),
         false_pages=alerts.start[matched.is_false_page],
         outside=(alerts.start, matched.time_outside),

@@ -9,6 +9,7 @@ from alarmbench.results.measurement import FalseFlags, RowCount, RowFlaws
 from alarmbench.scoring import spans
 from alarmbench.scoring.figures.signal import ScoredSignal
 from alarmbench.scoring.preparation import PreparedSignal
+from alarmbench.scoring.windows.masks import Mask
 from alarmbench.scoring.windows.track import NEVER
 
 _LINES_SHOWN = 5
@@ -23,7 +24,7 @@ def flaws_of(output: DetectorOutput, prepared: PreparedSignal) -> RowFlaws:
         return RowCount(len(rows), source, tuple(output.lines_of(first).tolist()))
 
     blemishes, track = prepared.blemishes, prepared.track
-    is_undecided = np.False_ if track.score is None else np.isnan(track.score)
+    undecided = track.score is not None and Mask.of(np.isnan(track.score)) & prepared.sample.labeled.evaluated
     return RowFlaws(
         undecided=counted(blemishes.undecided),
         repeated=counted(blemishes.repeated),
@@ -31,7 +32,7 @@ def flaws_of(output: DetectorOutput, prepared: PreparedSignal) -> RowFlaws:
         outside=counted(blemishes.outside),
         absent_windows=blemishes.absent_windows,
         filled_windows=track.filled,
-        undecided_windows=int(np.count_nonzero(is_undecided & prepared.sample.labeled.evaluated)),
+        undecided_windows=undecided.count if undecided else 0,
         decided_share=_decided_share(output, prepared),
         flags_decide=track.flag is not None,
     )
@@ -60,7 +61,7 @@ def stuck_series(scored: ScoredSignal) -> list[Series]:
     line, threshold = scored.labeled.timeline, scored.decision.threshold
     if threshold is None or scored.decision.choice.method != "baseline-percentile":
         return []
-    scores = np.where(scored.labeled.baseline, np.asarray(scored.track.score), np.nan)
+    scores = np.where(scored.labeled.baseline.dense(len(line)), np.asarray(scored.track.score), np.nan)
     lowest = np.fmin.reduceat(scores, line.bounds[:-1])
     stuck = np.flatnonzero((lowest >= threshold) & (np.nanmin(lowest) < threshold))
     return [line.series[number] for number in stuck.tolist()]
@@ -70,14 +71,13 @@ def false_flags(scored: ScoredSignal) -> FalseFlags:
     labeled, line = scored.labeled, scored.labeled.timeline
     if scored.decision.choice.method != "baseline-percentile":
         return FalseFlags(None, None)
-    has_baseline = np.repeat(np.logical_or.reduceat(labeled.baseline, line.bounds[:-1]), np.diff(line.bounds))
+    series = np.flatnonzero(labeled.baseline.within(line.bounds[:-1], line.bounds[1:]))
+    normal = labeled.normal & Mask.covering(line.bounds[series], line.bounds[series + 1])
     start, end = spans.merged(labeled.reach.start, labeled.reach.end)
     is_open = np.append(start, NEVER)[end.searchsorted(line.time, side="right")] < line.time + line.window
+    during = normal & Mask.of(is_open)
     return FalseFlags(
-        *(
-            share(int((rows & scored.decision.flags).sum()), int(rows.sum()))
-            for rows in (labeled.normal & has_baseline & when for when in (is_open, ~is_open))
-        )
+        *(share((rows & scored.decision.flags).count, rows.count) for rows in (during, normal - during))
     )
 
 

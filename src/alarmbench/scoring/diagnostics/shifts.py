@@ -8,6 +8,7 @@ from alarmbench.model.time import HOUR
 from alarmbench.results.measurement import Fit, Shifts
 from alarmbench.scoring import spans
 from alarmbench.scoring.figures.signal import ScoredSignal
+from alarmbench.scoring.windows.masks import Mask
 
 _ZONE_HOURS = sorted([*range(1, 15), 2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 9.5, 10.5])
 _LAG_MINUTES = range(1, 46)
@@ -21,20 +22,20 @@ def shifts_of(scored: ScoredSignal) -> Shifts | None:
         return None
     # Among very many series, every n-th shows a shift as well as all do.
     stride = min(len(reach.event) // _MOST_ENTRIES + 1, len(line.series))
-    is_tried = np.repeat(np.arange(len(line.series)) % stride == 0, np.diff(line.bounds))
-    flagged, windows = np.flatnonzero(scored.decision.flags & is_tried), int(np.count_nonzero(is_tried))
+    tried = Mask.covering(line.bounds[:-1:stride], line.bounds[1::stride])
+    flagged = scored.decision.flags & tried
     event, series, start, end = (
         column[reach.series % stride == 0] for column in (reach.event, reach.series, reach.start, reach.end)
     )
-    if not len(flagged) or not len(event):
+    if not flagged.count or not len(event):
         return None
 
     def fit(hours: float) -> Fit:
         rows = line.overlapping(series, start + round(hours * HOUR), end + round(hours * HOUR))
         first, after = spans.merged(*rows)
-        events_hit = int(np.count_nonzero(np.bincount(event[spans.count_within(flagged, *rows) > 0])))
-        hits = int(spans.count_within(flagged, first, after).sum())
-        return Fit(hours, hits, int((after - first).sum()), len(flagged), windows, events_hit)
+        events_hit = int(np.count_nonzero(np.bincount(event[flagged.within(*rows) > 0])))
+        hits = int(flagged.within(first, after).sum())
+        return Fit(hours, hits, int((after - first).sum()), flagged.count, tried.count, events_hit)
 
     def best(moves: Iterable[float]) -> Fit:
         return max(map(fit, moves), key=lambda moved: moved.f1)

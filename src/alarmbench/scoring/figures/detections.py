@@ -17,6 +17,7 @@ from alarmbench.scoring.figures.intervals import share_of_blocks
 from alarmbench.scoring.figures.thresholds import Decision
 from alarmbench.scoring.labels.evaluated import Labeled
 from alarmbench.scoring.labels.events import Events
+from alarmbench.scoring.windows.masks import Mask
 from alarmbench.scoring.windows.track import NEVER, Track
 
 
@@ -32,17 +33,14 @@ class Hits:
 
 
 def find_hits(labeled: Labeled, track: Track, decision: Decision, events: Events) -> Hits:
-    flagged = np.flatnonzero(decision.flags & labeled.anomalous)
-    low, high = flagged.searchsorted(labeled.first), flagged.searchsorted(labeled.after)
+    flagged = decision.flags & labeled.anomalous
+    low, high = flagged.before(labeled.first), flagged.before(labeled.after)
     entries = np.flatnonzero(high > low)
     entries = entries[low[entries].argsort(kind="stable")]  # keeps the gaps that reduceat also reduces short
-    edges = np.column_stack([low[entries], high[entries]]).ravel()
-    decided = np.minimum.reduceat(np.append(track.decision_times(flagged, decision.limits), NEVER), edges)[
-        ::2
-    ]
+    decided = track.first_decisions(flagged, low[entries], high[entries], decision.limits)
     event = labeled.reach.event[entries]
     onset = np.minimum(events.start[event], labeled.reach.start[entries])
-    continued = track.was_firing(flagged[low[entries]], decision.flags, onset) | (decided < onset)
+    continued = track.was_firing(flagged.members(low[entries]), decision.flags, onset) | (decided < onset)
     return Hits(labeled, event, labeled.reach.series[entries], decided, continued)
 
 
@@ -133,21 +131,19 @@ class DetectionCounter:
             named[number], coarse[number] = all(found), not any(found)
         return located, named, coarse
 
-    def by_fault(self, hits: Hits, flags: Bools) -> dict[str, FaultClass]:
+    def by_fault(self, hits: Hits, flags: Mask) -> dict[str, FaultClass]:
         labeled, reach = hits.labeled, hits.labeled.reach
         names, fault_of = np.unique(
             [event.fault or "unclassified" for event in self.events.truth.events], return_inverse=True
         )
         episodes = np.bincount(fault_of[self.counted & reach.labels_signal], minlength=len(names))
         detected = np.bincount(fault_of[np.unique(hits.event)], minlength=len(names))
-        anomalous, flagged = np.flatnonzero(labeled.anomalous), np.flatnonzero(labeled.anomalous & flags)
+        anomalous, flagged = labeled.anomalous, labeled.anomalous & flags
         classes = {}
         for number, entries in enumerate(spans.members(fault_of[reach.event], len(names))):
             if episodes[number]:
                 rows = spans.merged(labeled.first[entries], labeled.after[entries])
-                windows, caught = (
-                    int(spans.count_within(kind, *rows).sum()) for kind in (anomalous, flagged)
-                )
+                windows, caught = (int(kind.within(*rows).sum()) for kind in (anomalous, flagged))
                 classes[str(names[number])] = FaultClass(
                     episodes=episodes[number],
                     detected=detected[number],

@@ -13,6 +13,7 @@ from alarmbench.scoring import spans
 from alarmbench.scoring.figures.intervals import rate, rates_left_out
 from alarmbench.scoring.figures.sample import Sample
 from alarmbench.scoring.labels.evaluated import Labeled
+from alarmbench.scoring.windows.masks import Mask
 
 _LISTED = 10
 
@@ -23,10 +24,10 @@ class FalseRuns(NamedTuple):
     overhangs: Bools  # it begins or ends an alarm that also flags an event
 
 
-def false_runs(labeled: Labeled, flags: Bools) -> FalseRuns:
-    first, after = spans.runs(flags & labeled.normal, labeled.timeline.follows)
-    raised, cleared = spans.runs(flags, labeled.timeline.follows)
-    is_true = spans.count_within(np.flatnonzero(flags & labeled.anomalous), raised, cleared) > 0
+def false_runs(labeled: Labeled, flags: Mask) -> FalseRuns:
+    first, after = labeled.timeline.runs(flags & labeled.normal)
+    raised, cleared = labeled.timeline.runs(flags)
+    is_true = (flags & labeled.anomalous).within(raised, cleared) > 0
     return FalseRuns(first, after, is_true[raised.searchsorted(first, side="right") - 1])
 
 
@@ -37,14 +38,15 @@ def false_alarms(
     line, (first, after, overhangs) = sample.labeled.timeline, runs
     days = spans.covered(*sample.labeled.watched) / DAY
     windows = (sample.anomalous + sample.normal)[sample.filled]
-    counts = np.bincount(sample.group_of_row[first], minlength=len(sample.normal))[sample.filled]
+    counts = np.bincount(sample.group_of_row.at(first), minlength=len(sample.normal))[sample.filled]
 
     def described(start: int, end: int) -> FalseAlarm:
         highest = np.nan if scores is None else np.fmax.reduce(scores[start:end])
+        time = line.times_between(start, end)
         return FalseAlarm(
             dimensions=dict(line.series[line.series_of(np.array([start]))[0]].dimensions),
-            start=iso(line.time[start]),
-            end=iso(line.time[end - 1] + line.window),
+            start=iso(time[0]),
+            end=iso(time[-1] + line.window),
             windows=end - start,
             highest_score=float(highest) if np.isfinite(highest) else None,
         )

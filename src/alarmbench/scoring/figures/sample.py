@@ -9,9 +9,10 @@ import numpy as np
 
 from alarmbench.metrics.counts import Confusion
 from alarmbench.metrics.inputs import rankable
-from alarmbench.model.arrays import Bools, Floats, Ints
+from alarmbench.model.arrays import Floats, Ints
 from alarmbench.scoring.labels.blocks import Blocks
 from alarmbench.scoring.labels.evaluated import Labeled
+from alarmbench.scoring.windows.masks import Mask
 
 
 def sorted_together(parts: Iterable[Floats]) -> Floats:
@@ -45,15 +46,19 @@ class Sample:
         self.labeled, self.blocks = labeled, blocks
         self.group_of_row = blocks.group_of_rows(labeled)
         self._groups = len(blocks.fold_of_group)
-        # The cells are each group's anomalous rows, each group's normal rows, and the rest.
-        self._cell = self.group_of_row + labeled.normal * np.uint16(self._groups)
-        self._cell[~labeled.evaluated] = 2 * self._groups
-        self._sizes = self._per_cell(self._cell)
-        self.anomalous, self.normal = self._sizes.reshape(2, -1)
+        self.anomalous, self.normal = self._by_group(labeled.anomalous), self._by_group(labeled.normal)
         self.filled = np.flatnonzero(self.anomalous + self.normal).tolist()
 
-    def _per_cell(self, cells: Ints) -> Ints:
-        return np.bincount(cells, minlength=2 * self._groups + 1)[:-1]
+    def _by_group(self, mask: Mask) -> Ints:
+        return self.group_of_row.tally(mask, self._groups)
+
+    @cached_property
+    def _cell(self) -> Ints:
+        """The cells are each group's anomalous rows, each group's normal rows, and the rest."""
+        labeled, rows = self.labeled, len(self.labeled.timeline)
+        cell = self.group_of_row.dense(rows) + labeled.normal.dense(rows) * np.uint16(self._groups)
+        cell[~labeled.evaluated.dense(rows)] = 2 * self._groups
+        return cell
 
     @cached_property
     def event_blocks(self) -> int:
@@ -69,14 +74,15 @@ class Sample:
 
     def arranged(self, scores: Floats) -> ByBlock:
         ordered = rankable(scores)[self._cell.argsort(kind="stable")]
-        parts = [ordered[first:after] for first, after in pairwise([0, *self._sizes.cumsum().tolist()])]
+        ends = np.append(self.anomalous, self.normal).cumsum().tolist()
+        parts = [ordered[first:after] for first, after in pairwise([0, *ends])]
         for part in parts:
             part.sort()
         return ByBlock(parts[: self._groups], parts[self._groups :])
 
-    def counted(self, flags: Bools) -> list[Confusion]:
+    def counted(self, flags: Mask) -> list[Confusion]:
         """The counts of each group."""
-        tp, fp = self._per_cell(self._cell[flags]).reshape(2, -1)
+        tp, fp = (self._by_group(flags & rows) for rows in (self.labeled.anomalous, self.labeled.normal))
         return [
             Confusion(*row)
             for row in np.column_stack([tp, fp, self.anomalous - tp, self.normal - fp]).tolist()

@@ -82,7 +82,8 @@ def _measure(track: Track, sample: Sample, rule: ThresholdRule) -> tuple[Decisio
     if track.flag is None and track.score is not None and arranged:
         decision = thresholds.apply_rule(rule, track.score, arranged, sample)
     else:
-        decision = Decision(np.asarray(track.flag), None, ThresholdChoice(method="flags", saw_labels=False))
+        assert track.flag is not None
+        decision = Decision(track.flag, None, ThresholdChoice(method="flags", saw_labels=False))
     evidence = Evidence(
         sample.counted(decision.flags), arranged, sample.event_blocks, sample.blocks.unit_of_group
     )
@@ -96,7 +97,7 @@ def _measure(track: Track, sample: Sample, rule: ThresholdRule) -> tuple[Decisio
 
 def _variant(track: Track, labeled: Labeled, sample: Sample, rule: ThresholdRule) -> Variant | None:
     """Return the headline under other labels, unless they leave too little to evaluate."""
-    if not labeled.evaluated.any():
+    if not labeled.evaluated.count:
         return None
     try:
         return _measure(track, Sample(labeled, sample.blocks), rule)[2]
@@ -130,8 +131,10 @@ def _reversed(track: Track, sample: Sample, rule: ThresholdRule) -> OtherSign:
 def _volumes(track: Track, labeled: Labeled, max_buffer: int | None) -> Volumes | None:
     if max_buffer is None or track.score is None:
         return None
-    rows = np.flatnonzero(labeled.evaluated)
+    rows = labeled.evaluated.rows()
     # No buffer reaches across a gap in the data or into another series.
     positions = rows + (max_buffer + 1) * np.cumsum(~labeled.timeline.follows)[rows]
-    volumes = vus_at_positions(labeled.anomalous[rows], rankable(track.score[rows]), positions, max_buffer)
+    volumes = vus_at_positions(
+        labeled.anomalous.holds(rows), rankable(track.score[rows]), positions, max_buffer
+    )
     return Volumes(roc=volumes.roc, pr=volumes.pr, max_buffer=max_buffer)

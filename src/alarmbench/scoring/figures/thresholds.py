@@ -6,19 +6,20 @@ import numpy as np
 
 from alarmbench.metrics.counts import Confusion, best_f1_threshold
 from alarmbench.metrics.inputs import LOWEST
-from alarmbench.model.arrays import Bools, Floats
+from alarmbench.model.arrays import Floats
 from alarmbench.model.errors import refusal
 from alarmbench.model.settings import ThresholdRule
 from alarmbench.model.words import quoted
 from alarmbench.results.signals import OperatingPoint, ThresholdChoice
 from alarmbench.scoring.figures.sample import ByBlock, Sample
+from alarmbench.scoring.windows.masks import Mask
 
 _SENSITIVITY_PERCENTILES = (90, 95, 99, 99.9)
 
 
 @dataclass(frozen=True)
 class Decision:
-    flags: Bools  # of every row, evaluated or not
+    flags: Mask  # of every row, evaluated or not
     threshold: float | None
     choice: ThresholdChoice
     limits: Floats | float = np.nan  # the threshold of every row
@@ -28,24 +29,24 @@ class Decision:
 def apply_rule(rule: ThresholdRule, scores: Floats, arranged: ByBlock, sample: Sample) -> Decision:
     if rule.kind == "fixed":
         choice = ThresholdChoice(method="fixed", saw_labels=False)
-        return Decision(scores > rule.value, rule.value, choice, rule.value)
+        return Decision(Mask.of(scores > rule.value), rule.value, choice, rule.value)
     if rule.kind == "best-f1":
         return _best_f1(scores, arranged, sample)
     baseline = _baseline_scores(scores, sample)
     if not len(baseline) and np.isnan(scores).all():
         choice = ThresholdChoice(method="baseline-percentile", saw_labels=False)
-        return Decision(np.zeros(len(scores), dtype=np.bool_), None, choice)
+        return Decision(Mask.of(scores > np.inf), None, choice)
     if not len(baseline):
         return _cross_fitted(rule.value, scores, arranged, sample)
     threshold = float(np.percentile(baseline, rule.value))
     choice = ThresholdChoice(
         method="baseline-percentile", saw_labels=False, percentile=rule.value, reference_windows=len(baseline)
     )
-    return Decision(scores > threshold, threshold, choice, threshold)
+    return Decision(Mask.of(scores > threshold), threshold, choice, threshold)
 
 
 def _baseline_scores(scores: Floats, sample: Sample) -> Floats:
-    baseline = scores[sample.labeled.baseline]
+    baseline = scores[sample.labeled.baseline.dense(len(scores))]
     return baseline[np.isfinite(baseline)]
 
 
@@ -105,8 +106,8 @@ def _by_fold(
         thresholds, np.searchsorted(list(sample.folds), sample.blocks.fold_of_group), mode="clip"
     )
     common = thresholds[0] if len(set(thresholds)) == 1 else None
-    limits = of_group[sample.group_of_row]
-    return Decision(scores > limits, common, choice, limits, uses_its_own_fold)
+    limits = of_group[sample.group_of_row.dense(len(scores))]
+    return Decision(Mask.of(scores > limits), common, choice, limits, uses_its_own_fold)
 
 
 def sensitivity(scores: Floats, arranged: ByBlock, sample: Sample) -> list[OperatingPoint]:

@@ -2,22 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
 from alarmbench.model.arrays import Bools, Ints
-from alarmbench.model.output import Series
+from alarmbench.model.output import NO_TIME, Series
 from alarmbench.model.words import listing
 from alarmbench.scoring import spans
 from alarmbench.scoring.labels.evaluated import Labeled
 from alarmbench.scoring.labels.events import Events
 from alarmbench.scoring.labels.outages import components, ends_before_others, neighbours
+from alarmbench.scoring.windows.masks import Mask, Steps
 
 _MOST_GROUPS = 100
 _MOST_FOLDS = 100
 _PLAIN_FOLDS = 5
 _FEWEST_BLOCKS = 10  # with fewer events than this, long normal stretches make up the number
+_IN_NO_BLOCK = np.array([NO_TIME]), np.zeros(1, dtype=np.uint8)  # for a series with no evaluated window
 
 
 @dataclass(frozen=True)
@@ -34,25 +38,33 @@ class Blocks:
     group_of_event: Ints  # -1 for an event with no windows
     is_dominant: Bools  # for each event
 
-    def group_of_rows(self, labeled: Labeled) -> Ints:
+    def group_of_rows(self, labeled: Labeled) -> Steps:
         """A window belongs where its middle lies, unless a dominant event alone makes it anomalous."""
-        timeline, event = labeled.timeline, labeled.reach.event
-        groups = np.zeros(len(timeline), dtype=np.uint8)
-        for series, first, after in zip(
-            timeline.series, timeline.bounds[:-1], timeline.bounds[1:], strict=True
-        ):
-            if series in self.cuts:
-                block, cuts = self.cuts[series]
-                edges = timeline.time[first:after].searchsorted(cuts - timeline.window // 2)
-                sizes = np.diff(edges, prepend=0, append=after - first)
-                groups[first:after] = np.repeat(self.group_of_block[block : block + len(sizes)], sizes)
+        line, firsts, values = labeled.timeline, [], []
+
+        @cache
+        def changes(block: int) -> tuple[Ints, Ints]:
+            """Return the times at which a timeline's group changes, its start too, and those groups."""
+            cuts = cuts_after[block]
+            groups = self.group_of_block[block : block + len(cuts) + 1].astype(np.uint8)
+            is_new = np.append(True, groups[1:] != groups[:-1])
+            return np.append(NO_TIME, cuts - line.window // 2)[is_new], groups[is_new]
+
+        cuts_after = dict(self.cuts.values())
+        for series, (first, after) in zip(line.series, pairwise(line.bounds.tolist()), strict=True):
+            times, groups = changes(self.cuts[series][0]) if series in self.cuts else _IN_NO_BLOCK
+            firsts.append(first + line.times_between(first, after).searchsorted(times))
+            values.append(groups)
+        steps = Steps(np.concatenate(firsts), np.concatenate(values))
+        event = labeled.reach.event
         is_giant = (self.is_dominant & (self.group_of_event >= 0))[event]
-        if is_giant.any():
-            is_claimed = spans.painted(labeled.first[~is_giant], labeled.after[~is_giant], len(timeline))
-            for entry in np.flatnonzero(is_giant).tolist():
-                rows = slice(labeled.first[entry], labeled.after[entry])
-                groups[rows][~is_claimed[rows]] = self.group_of_event[event[entry]]
-        return groups
+        for giant in np.unique(event[is_giant]).tolist():
+            reached, claimed = (
+                Mask.covering(labeled.first[entries], labeled.after[entries])
+                for entries in (event == giant, ~is_giant)
+            )
+            steps = steps.painted(reached - claimed, self.group_of_event[giant])
+        return steps
 
 
 def cut_blocks(
@@ -114,13 +126,13 @@ def cut_blocks(
 
 
 def _extents(signals: Sequence[Labeled]) -> tuple[list[Series], Ints, Ints]:
-    extents = {
-        series: (time[0], time[-1] + signal.timeline.window)
+    series = [
+        signal.timeline.series[number]
         for signal in signals
-        for series, time, _ in signal.evaluated_series()
-    }
-    begin, finish = np.array(list(extents.values())).T
-    return list(extents), begin, finish
+        for number in signal.timeline.series_of(signal.extents[0]).tolist()
+    ]
+    begin, finish = np.hstack([signal.timeline.span_of(*signal.extents) for signal in signals])
+    return series, begin, finish
 
 
 def _event_spans(

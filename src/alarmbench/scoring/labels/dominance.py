@@ -13,10 +13,8 @@ _MOST_DOMINANT = 10
 
 def dominance_on(labeled: Labeled, events: Events) -> Dominance | None:
     """Find a few events, each far larger than the rest, that together own most anomalous windows."""
-    anomalous = np.flatnonzero(labeled.active & labeled.evaluated)
-    sizes = np.bincount(
-        labeled.reach.event, spans.count_within(anomalous, labeled.first, labeled.after), len(events)
-    )
+    anomalous = labeled.active & labeled.evaluated
+    sizes = np.bincount(labeled.reach.event, anomalous.within(labeled.first, labeled.after), len(events))
     order = (-sizes).argsort(kind="stable")[: np.count_nonzero(sizes)]
     counts = [
         count
@@ -28,7 +26,7 @@ def dominance_on(labeled: Labeled, events: Events) -> Dominance | None:
     giants = order[: counts[-1]]
     others = ~np.isin(labeled.reach.event, giants)
     rows = spans.merged(labeled.first[others], labeled.after[others])
-    remaining = int(spans.count_within(anomalous, *rows).sum())
+    remaining = int(anomalous.within(*rows).sum())
     return (
-        Dominance(events.ids(giants), len(anomalous), remaining) if 2 * remaining < len(anomalous) else None
+        Dominance(events.ids(giants), anomalous.count, remaining) if 2 * remaining < anomalous.count else None
     )

@@ -21,7 +21,10 @@ from alarmbench.model.words import duration, listing, plural
 from alarmbench.scoring import spans
 from alarmbench.scoring.labels.events import Events
 from alarmbench.scoring.labels.reach import Reach, reach_of
+from alarmbench.scoring.windows.masks import Mask
 from alarmbench.scoring.windows.timeline import Timeline
+
+_ALL_TIME = 2**62
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,29 +36,29 @@ class Labeled:
     reach: Reach
     first: Ints  # each entry of the reach covers the rows first:after
     after: Ints
-    active: Bools
-    cooling: Bools
-    baseline: Bools
-    in_range: Bools
+    active: Mask
+    cooling: Mask
+    baseline: Mask
+    in_range: Mask
     cooldown: Cooldown
 
     @cached_property
-    def evaluated(self) -> Bools:
-        kept = self.in_range & ~self.baseline
-        return kept & ~self.cooling if self.cooldown == "exclude" else kept
+    def evaluated(self) -> Mask:
+        kept = self.in_range - self.baseline
+        return kept - self.cooling if self.cooldown == "exclude" else kept
 
     @cached_property
-    def anomalous(self) -> Bools:
+    def anomalous(self) -> Mask:
         return (self.active | self.cooling if self.cooldown == "anomalous" else self.active) & self.evaluated
 
     @cached_property
-    def normal(self) -> Bools:
-        return self.evaluated & ~self.anomalous
+    def normal(self) -> Mask:
+        return self.evaluated - self.anomalous
 
     @cached_property
     def windows_reached(self) -> Ints:
         """The evaluated windows under each entry of the reach."""
-        return spans.count_within(np.flatnonzero(self.anomalous), self.first, self.after)
+        return self.anomalous.within(self.first, self.after)
 
     @cached_property
     def events_with_windows(self) -> Ints:
@@ -65,22 +68,29 @@ class Labeled:
     @cached_property
     def watched(self) -> tuple[Ints, Ints]:
         """The spans of time that evaluated windows cover."""
-        first, after = spans.runs(self.evaluated, self.timeline.follows)
-        return spans.merged(self.timeline.time[first], self.timeline.time[after - 1] + self.timeline.window)
+        return spans.merged(*self.timeline.span_of(*self.timeline.runs(self.evaluated)))
+
+    @cached_property
+    def extents(self) -> tuple[Ints, Ints]:
+        """For each series that has evaluated windows, the first of them and the row after the last."""
+        ranks = np.unique(self.evaluated.before(self.timeline.bounds))
+        return self.evaluated.members(ranks[:-1]), self.evaluated.members(ranks[1:] - 1) + 1
 
     @property
     def series_count(self) -> int:
-        return int(np.count_nonzero(np.logical_or.reduceat(self.evaluated, self.timeline.bounds[:-1])))
+        return len(self.extents[0])
 
     def without_cooldown(self) -> "Labeled":
         return replace(self, cooldown="exclude")
 
     def evaluated_series(self) -> Iterator[tuple[Series, Ints, Bools]]:
         """Each series that has evaluated windows, with their times and labels."""
-        line = self.timeline
-        for series, first, after in zip(line.series, line.bounds[:-1], line.bounds[1:], strict=True):
-            if (kept := self.evaluated[first:after]).any():
-                yield series, line.time[first:after][kept], self.anomalous[first:after][kept]
+        line, (firsts, afters) = self.timeline, self.extents
+        columns = (line.series_of(firsts), firsts, afters, self.evaluated.within(firsts, afters))
+        for series, first, after, count in zip(*(column.tolist() for column in columns), strict=True):
+            kept = slice(None) if count == after - first else self.evaluated.dense(after, first)
+            time, anomalous = line.times_between(first, after), self.anomalous.dense(after, first)
+            yield line.series[series], time[kept], anomalous[kept]
 
     @cached_property
     def digest(self) -> bytes:
@@ -102,33 +112,31 @@ def label(timeline: Timeline, events: Events, settings: Settings, like: Labeled 
         first, after = timeline.overlapping(reach.series, reach.start, reach.end)
     else:
         first, after = timeline.holding(reach.series, reach.start, events.last_labelled[reach.event])
-    active = spans.painted(first, after, len(timeline))
+    active = Mask.covering(first, after)
     recovery = timeline.overlapping(reach.series, events.end[reach.event], events.cooldown_end[reach.event])
-    in_range = np.ones(len(timeline), dtype=np.bool_)
-    if settings.start is not None:
-        in_range &= timeline.time > settings.start - timeline.window
-    if settings.end is not None:
-        in_range &= timeline.time < settings.end
-    cooling = spans.painted(*recovery, len(timeline)) & ~active
+    start = -_ALL_TIME if settings.start is None else settings.start
+    end = _ALL_TIME if settings.end is None else settings.end
+    everything = np.arange(len(timeline.series))
+    edges = (np.full_like(everything, edge) for edge in (start, end))
+    in_range = Mask.covering(*timeline.overlapping(everything, *edges))
+    cooling = Mask.covering(*recovery) - active
     baseline = baseline_of(timeline, events.truth, matcher)
     return Labeled(
         timeline, matcher, reach, first, after, active, cooling, baseline, in_range, settings.cooldown
     )
 
 
-def baseline_of(timeline: Timeline, truth: GroundTruth, matcher: Matcher) -> Bools:
+def baseline_of(timeline: Timeline, truth: GroundTruth, matcher: Matcher) -> Mask:
     periods = [period for period in truth.baseline if is_on(period, timeline.signal)]
     if not periods:
-        return np.zeros(len(timeline), dtype=np.bool_)
+        return Mask(timeline.bounds[:0])
     series = [matcher.on_own_signal(period, "baseline") for period in periods]
     edges = np.repeat(
         [[to_micros(period.start), to_micros(period.end)] for period in periods],
         list(map(len, series)),
         axis=0,
     )
-    return spans.painted(
-        *timeline.overlapping(np.concatenate(series), edges[:, 0], edges[:, 1]), len(timeline)
-    )
+    return Mask.covering(*timeline.overlapping(np.concatenate(series), edges[:, 0], edges[:, 1]))
 
 
 def fingerprint(signals: Sequence[Labeled]) -> str:
@@ -139,7 +147,7 @@ def require_one_set(sets: dict[str, list[Labeled]], sources: Sequence[Source]) -
     """Figures on different sets do not compare, so there is no silent intersection."""
     (name, signals), *others = sets.items()
     for other_name, other in others:
-        if fingerprint(signals) != fingerprint(other):
+        if signals != other and fingerprint(signals) != fingerprint(other):
             causes = chain(_differences(signals, other_name, other), _differences(other, name, signals))
             cause = next(causes, "series outside the evaluated time change their labels")
             broken = "".join(islice(_broken_rules(sources), 3))

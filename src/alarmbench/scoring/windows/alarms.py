@@ -1,12 +1,10 @@
-"""Windows from a list of alarms, laid on a grid over the series that were watched."""
+"""Windows from a list of alarms, over the series that were watched."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from alarmbench.model import limits
 from alarmbench.model.arrays import Floats, Ints
@@ -15,12 +13,10 @@ from alarmbench.model.output import DEFAULT_SIGNAL, DetectorOutput, Series
 from alarmbench.model.settings import Settings
 from alarmbench.model.time import MINUTE
 from alarmbench.model.truth import GroundTruth
-from alarmbench.scoring import spans
+from alarmbench.scoring.windows.masks import Mask, Steps
 from alarmbench.scoring.windows.rows import Blemishes
-from alarmbench.scoring.windows.timeline import Timeline
+from alarmbench.scoring.windows.timeline import Grid, Timeline
 from alarmbench.scoring.windows.track import NEVER, Stamps, Track
-
-_Values = TypeVar("_Values", bound=NDArray[Any])
 
 
 def watched_series(
@@ -87,6 +83,9 @@ def tracks_from_alarms(
         raise refusal(output.source.path, cause, "Set both --from and --to")
     position = _positions(output, watched)
     remedy = "Check --from and --to, or set a longer --window"
+    # Only scores, and rows to line up with, need memory for each window.
+    is_dense = bool(grids) or output.score is not None
+    most = limits.WINDOWS if is_dense else limits.COUNTED_WINDOWS
     tracks, offset, windows = [], 0, 0
     for signal, members in groupby(watched, key=lambda series: series.signal):
         series, like, rule = tuple(members), grids.get(signal), settings.threshold_on(signal)
@@ -99,9 +98,10 @@ def tracks_from_alarms(
             origin += window  # the rows begin with the first whole window
         length = max(-((origin - settings.end) // window), 1)
         windows += length * len(series)
-        limits.enforce(output.source.path, windows, limits.WINDOWS, "windows on the grid", remedy)
-        time = np.tile(origin + window * np.arange(length), len(series))
-        timeline = Timeline(signal, series, length * np.arange(len(series) + 1), time, window)
+        limits.enforce(output.source.path, length, limits.WINDOWS, "windows in the watched time", remedy)
+        limits.enforce(output.source.path, windows, most, "windows on all series", remedy)
+        grid = Grid.of(signal, series, origin + window * np.arange(length), window)
+        timeline = grid.spelled_out() if is_dense else grid
         rows = np.flatnonzero((position >= offset) & (position < offset + len(series)))
         until = np.maximum(output.end[rows], output.time[rows] + 1)
         is_watched = (until > settings.start) & (output.time[rows] < settings.end)
@@ -124,16 +124,25 @@ def _track(
     output: DetectorOutput, rows: Ints, timeline: Timeline, covered: tuple[Ints, Ints], *, flags_decide: bool
 ) -> Track:
     score = None if output.score is None else _highest(output.score[rows], *covered, len(timeline))
-    flag = spans.painted(*covered, len(timeline)) if score is None or flags_decide else None
-    starts = output.time[rows]
-    raised_at = _painted(starts, (-starts).argsort(), *covered, np.full(len(timeline), NEVER))
-    return Track(timeline, score, flag, raised_at=raised_at)
+    flag = Mask.covering(*covered) if score is None or flags_decide else None
+    return Track(timeline, score, flag, raised_at=_earliest(output.time[rows], *covered))
+
+
+def _earliest(raised: Ints, first: Ints, after: Ints) -> Steps:
+    """In the order of their starts, each alarm takes the windows that no earlier one covers."""
+    order = np.lexsort((raised, first))
+    order = order[(after > first)[order]]
+    taken = np.maximum(first[order], np.maximum.accumulate(np.append(0, after[order]))[:-1])
+    adds = taken < after[order]
+    return Steps(np.append(0, taken[adds]), np.append(NEVER, raised[order[adds]]))
 
 
 def _decided_when_raised(track: Track) -> Track:
-    line, raised = track.timeline, np.asarray(track.raised_at)
+    assert track.raised_at is not None
+    line, raised = track.timeline, track.raised_at.dense(len(track.timeline))
     decided = np.where(raised > line.time - line.window, raised, line.time)
-    return replace(track, stamps=Stamps(np.arange(len(line)), decided, track.score, track.flag))
+    flag = None if track.flag is None else track.flag.dense(len(line))
+    return replace(track, stamps=Stamps(np.arange(len(line)), decided, track.score, flag))
 
 
 def _positions(output: DetectorOutput, watched: Sequence[Series]) -> Ints:
@@ -151,13 +160,7 @@ def _positions(output: DetectorOutput, watched: Sequence[Series]) -> Ints:
 
 def _highest(scores: Floats, start: Ints, end: Ints, length: int) -> Floats:
     """Each window's highest alarm score. A quiet window ranks below every alarm."""
-    return _painted(
-        scores, np.nan_to_num(scores, nan=-np.inf).argsort(), start, end, np.full(length, -np.inf)
-    )
-
-
-def _painted(values: _Values, order: Ints, start: Ints, end: Ints, canvas: _Values) -> _Values:
-    """Each alarm's value over its windows. Those later in the order cover earlier ones."""
-    for alarm in order.tolist():
-        canvas[start[alarm] : end[alarm]] = values[alarm]
-    return canvas
+    highest = np.full(length, -np.inf)
+    for alarm in np.nan_to_num(scores, nan=-np.inf).argsort().tolist():
+        highest[start[alarm] : end[alarm]] = scores[alarm]
+    return highest

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -11,9 +10,10 @@ from alarmbench.model.arrays import Ints
 from alarmbench.model.errors import refusal
 from alarmbench.model.output import DEFAULT_SIGNAL, DetectorOutput, Series
 from alarmbench.model.settings import Settings
+from alarmbench.scoring.windows.masks import Mask
 from alarmbench.scoring.windows.rows import Blemishes, tracks_from_rows
 from alarmbench.scoring.windows.timeline import Timeline
-from alarmbench.scoring.windows.track import NEVER, Track
+from alarmbench.scoring.windows.track import Track
 
 Windows = dict[str, list[tuple[Track, Blemishes]]]  # by detector, one for each signal
 
@@ -179,13 +179,18 @@ def _union(lines: list[Timeline]) -> tuple[Timeline, list[Ints]]:
 
 def _spread(track: Track | None, like: Track, rows: Ints, union: Timeline) -> Track:
     """`like` shows which columns the detector has, where it lacks the whole signal."""
-    columns: dict[str, Any] = {}
-    for name, empty in (("score", np.nan), ("flag", False), ("raised_at", NEVER)):
-        columns[name] = None
-        if getattr(track or like, name) is not None:
-            columns[name] = column = np.full(len(union), empty)
-            column[rows] = getattr(track, name) if track else empty
-    stamps = replace(track.stamps, window=rows[track.stamps.window]) if track and track.stamps else None
+    filled = len(union) - len(rows)
+    score = None if (track or like).score is None else np.full(len(union), np.nan)
+    if track is None:
+        return Track(union, score, like.flag and Mask.of(np.zeros(0, dtype=np.bool_)), filled=filled)
+    if score is not None:
+        score[rows] = track.score
+    flagged = None if track.flag is None else rows[track.flag.rows()]
     return Track(
-        union, columns["score"], columns["flag"], None, stamps, columns["raised_at"], len(union) - len(rows)
+        union,
+        score,
+        None if flagged is None else Mask.covering(flagged, flagged + 1),
+        stamps=track.stamps and replace(track.stamps, window=rows[track.stamps.window]),
+        raised_at=track.raised_at and replace(track.raised_at, firsts=rows[track.raised_at.firsts]),
+        filled=filled,
     )

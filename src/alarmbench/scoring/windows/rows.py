@@ -13,6 +13,7 @@ from alarmbench.model.errors import refusal
 from alarmbench.model.output import DetectorOutput
 from alarmbench.model.settings import Settings
 from alarmbench.model.words import quoted
+from alarmbench.scoring.windows.masks import Mask
 from alarmbench.scoring.windows.timeline import Timeline
 from alarmbench.scoring.windows.track import Stamps, Track
 
@@ -87,7 +88,8 @@ def _track(
         else Stamps(np.arange(len(rows)), output.decided_at[rows], score, flag)
     )
     start = points.time - length if settings.time_marks == "end" else points.time
-    track = Track(points, score, flag, taken(output.label), stamps).merged(start, length)
+    track = Track(points, score, None if flag is None else Mask.of(flag), taken(output.label), stamps)
+    track = track.merged(start, length)
 
     undecided = np.zeros(len(rows), dtype=np.bool_) if score is None else np.isnan(score)
     if flags_decide and output.empty_flag is not None:

@@ -6,8 +6,8 @@ import numpy as np
 
 from alarmbench.model.arrays import Bools, Floats, Ints
 from alarmbench.model.output import NO_TIME
-from alarmbench.scoring import spans
-from alarmbench.scoring.windows.timeline import Timeline
+from alarmbench.scoring.windows.masks import Mask, Steps
+from alarmbench.scoring.windows.timeline import Grid, Timeline
 
 NEVER = np.iinfo(np.int64).max
 
@@ -26,15 +26,21 @@ class Stamps:
 class Track:
     timeline: Timeline
     score: Floats | None
-    flag: Bools | None  # None where a threshold decides
+    flag: Mask | None  # None where a threshold decides
     label: Bools | None = None
     stamps: Stamps | None = None
-    raised_at: Ints | None = None  # the start of the earliest alarm in each window
+    raised_at: Steps | None = None  # the start of the earliest alarm in each window that has one
     filled: int = 0  # windows that only other outputs had
 
     def binned(self, window: int) -> "Track":
         """The rows on a grid of longer windows that starts at the Unix epoch."""
-        return self.merged(self.timeline.time // window * window, window)
+        line, time = self.timeline, self.timeline.time // window * window
+        if not isinstance(line, Grid) or self.flag is None:
+            return self.merged(time, window)
+        coarse = Grid.of(line.signal, line.series, np.arange(time[0], time[-1] + 1, window), window)
+        first, after = line.runs(self.flag)
+        flagged = coarse.holding(line.series_of(first), line.time_of(first), line.time_of(after - 1))
+        return Track(coarse, None, Mask.covering(*flagged))
 
     def merged(self, time: Ints, window: int) -> "Track":
         """Rows of one series and time as one window: the highest score, any flag."""
@@ -45,7 +51,7 @@ class Track:
         return Track(
             replace(line, bounds=firsts.searchsorted(line.bounds), time=time[firsts], window=window),
             None if self.score is None else np.fmax.reduceat(self.score, firsts),
-            None if self.flag is None else np.logical_or.reduceat(self.flag, firsts),
+            self.flag and Mask.of(np.logical_or.reduceat(self.flag.dense(len(line)), firsts)),
             None if self.label is None else np.logical_or.reduceat(self.label, firsts),
             self.stamps and replace(self.stamps, window=firsts.searchsorted(self.stamps.window, "right") - 1),
         )
@@ -54,7 +60,7 @@ class Track:
         """When each of some flagged windows was first flagged. `limits` is the threshold of every row."""
         line, stamps = self.timeline, self.stamps
         if stamps is None:
-            return line.time[rows] + line.window
+            return line.time_of(rows) + line.window
         passes = stamps.flag
         if passes is None:
             passes = np.broadcast_to(limits, len(line))[stamps.window] < np.asarray(stamps.score)
@@ -65,11 +71,18 @@ class Track:
         np.minimum.at(earliest, stamps.window[passes], decided[passes])
         return earliest[rows]
 
-    def was_firing(self, rows: Ints, flags: Bools, onset: Ints) -> Bools:
+    def first_decisions(self, flags: Mask, low: Ints, high: Ints, limits: Floats | float) -> Ints:
+        """Return the earliest decision in each span of flagged windows, given by ranks among `flags`."""
+        if self.stamps is None:
+            return self.decision_times(flags.members(low), limits)
+        decided = np.append(self.decision_times(flags.rows(), limits), NEVER)
+        return np.minimum.reduceat(decided, np.column_stack([low, high]).ravel())[::2]
+
+    def was_firing(self, rows: Ints, flags: Mask, onset: Ints) -> Bools:
         """Whether each of some flagged windows continues an alarm that was raised before an onset."""
         if self.raised_at is not None:
-            return self.raised_at[rows] < onset
-        firsts, _ = spans.runs(flags, self.timeline.follows)
+            return self.raised_at.at(rows) < onset
+        firsts, _ = self.timeline.runs(flags)
         began = firsts[firsts.searchsorted(rows, side="right") - 1]
         # The next window starts where the first one ends, even under jitter.
         return (began < rows) & (self.timeline.time.take(began + 1, mode="clip") <= onset)

@@ -1,0 +1,1 @@
+"""The pages that Alertmanager would send for a list of alerts."""

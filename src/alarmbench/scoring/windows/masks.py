@@ -1,0 +1,111 @@
+"""Sets and values over a timeline's rows, kept as runs. Their cost follows the runs, not the rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from alarmbench.model.arrays import Bools, Ints
+from alarmbench.scoring import spans
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    """A set of rows.
+
+    >>> mask = Mask.covering(np.array([1, 3]), np.array([3, 6])) - Mask.of(np.arange(9) == 4)
+    >>> mask.rows().tolist(), mask.count
+    ([1, 2, 3, 5], 4)
+    """
+
+    edges: Ints  # strictly rising: the first row of each run, and the row after it
+
+    @classmethod
+    def of(cls, is_member: Bools) -> "Mask":
+        return cls(np.flatnonzero(np.diff(is_member, prepend=False, append=False)))
+
+    @classmethod
+    def covering(cls, first: Ints, after: Ints) -> "Mask":
+        edges = np.column_stack(spans.merged(first, after)).ravel()
+        touches = np.diff(edges, prepend=-1) == 0
+        return cls(edges[~(touches | np.roll(touches, -1))])
+
+    def __and__(self, other: "Mask") -> "Mask":
+        return self._combined(other, np.logical_and)
+
+    def __or__(self, other: "Mask") -> "Mask":
+        return self._combined(other, np.logical_or)
+
+    def __sub__(self, other: "Mask") -> "Mask":
+        return self._combined(other, np.greater)
+
+    def _combined(self, other: "Mask", operation: Callable[[Bools, Bools], Bools]) -> "Mask":
+        edges = np.sort(np.append(self.edges, other.edges), kind="stable")
+        return Mask(edges[np.diff(operation(self.holds(edges), other.holds(edges)), prepend=False)])
+
+    def holds(self, rows: Ints) -> Bools:
+        return np.asarray(self.edges.searchsorted(rows, side="right") & 1 == 1)
+
+    @cached_property
+    def _sums(self) -> Ints:
+        return np.append(0, (self.edges[1::2] - self.edges[::2]).cumsum())
+
+    @property
+    def count(self) -> int:
+        return int(self._sums[-1])
+
+    def before(self, rows: Ints) -> Ints:
+        """Count the members that lie before each row."""
+        if not self.count:
+            return np.zeros_like(rows)
+        passed = self.edges.searchsorted(rows, side="right")
+        return np.asarray(self._sums[passed // 2] + (passed & 1) * (rows - self.edges[passed - 1]))
+
+    def within(self, first: Ints, after: Ints) -> Ints:
+        return self.before(after) - self.before(first)
+
+    def members(self, ranks: Ints) -> Ints:
+        """Return the members that have so many others before them."""
+        run = self._sums.searchsorted(ranks, side="right") - 1
+        return np.asarray(self.edges[2 * run] + ranks - self._sums[run])
+
+    def split(self, cuts: Ints) -> tuple[Ints, Ints]:
+        """Return the runs, with a new one beginning at each of some distinct rows."""
+        inner = cuts[self.holds(cuts) & self.holds(cuts - 1)]
+        first, after = (np.sort(np.append(self.edges[side::2], inner), kind="stable") for side in (0, 1))
+        return first, after
+
+    def rows(self) -> Ints:
+        return spans.ranges(self.edges[::2], self.edges[1::2])
+
+    def dense(self, after: int, first: int = 0) -> Bools:
+        """Tell for each of the rows `first:after` whether it is a member."""
+        low, high = self.edges.searchsorted([first, after], side="right")
+        edges = np.concatenate([[first], self.edges[low:high], [after]])
+        return np.repeat(np.arange(low, high + 1) & 1 == 1, edges[1:] - edges[:-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """A number for each row. Each holds from its first row until the next one's."""
+
+    firsts: Ints
+    values: Ints
+
+    def at(self, rows: Ints) -> Ints:
+        return self.values[self.firsts.searchsorted(rows, side="right") - 1]
+
+    def dense(self, length: int) -> Ints:
+        return np.repeat(self.values, np.diff(self.firsts, append=length))
+
+    def painted(self, mask: Mask, value: int) -> "Steps":
+        firsts = np.union1d(self.firsts, mask.edges)
+        values = self.at(firsts)
+        values[mask.holds(firsts)] = value
+        return Steps(firsts, values)
+
+    def tally(self, mask: Mask, length: int) -> Ints:
+        """Count the mask's rows that have each number below `length`."""
+        sizes = np.diff(mask.before(self.firsts), append=mask.count)
+        return np.bincount(self.values, sizes, length).astype(np.int64)
