@@ -157,9 +157,13 @@ def test_a_files_range_is_its_own_and_its_first_alert_counts(saved, save):
     path, *truth = saved(catching("A", [0, 2], delay=0))
     for alerts in (path, save("log.jsonl", notifications)):
         result = run_json("review", alerts, *truth)
-        assert (result["alerts"]["totals"]["caught"], result["alerts"]["totals"]["events"]) == (2, 3)
-        assert "The range is the alerts' own" in " ".join(result["summary"])
-        assert "Not counted, as outside that time: I3, I4, I5 and 1 more." in result["summary"]
+        assert (result["alerts"]["totals"]["caught"], result["alerts"]["totals"]["events"]) == (2, 4)
+        assert "The range is the files' own" in " ".join(result["summary"])
+        assert "Not counted, as outside that time: I4, I5 and I6." in result["summary"]
+
+
+def test_a_lone_early_alert_is_not_always_on_in_its_own_range(saved):
+    assert advice_of(run_json("review", *saved(catching("A", [0], delay=-5)))) == {"A": ("useful",)}
 
 
 def test_without_incidents_nothing_is_called_false(saved):
@@ -206,6 +210,12 @@ def test_a_change_is_told_rule_by_rule_in_a_short_comment(saved, tmp_path):
     ]
     assert (next(iter(changes)), "Same" in changes, "Old" in changes) == ("Broken", False, False)
     assert len((tmp_path / "out/report.md").read_text().split()) < 300
+
+
+def test_a_rule_whose_severity_alone_falls_is_a_changed_rule(saved):
+    before = saved(catching("A", [0], severity="critical"), "before.csv")[0]
+    result = run_json("review", *saved(catching("A", [0])), "--against", before, *RANGE)
+    assert result["changes"]["A"]["change"] == "changed"
 
 
 @pytest.mark.parametrize(("most", "status"), [(6.9, 1), (7, 0)])

@@ -24,9 +24,10 @@ from alarmbench.judging.review.conclusion import Background, review_of
 from alarmbench.model.errors import refusal
 from alarmbench.model.settings import Settings
 from alarmbench.model.source import Caveat
-from alarmbench.model.time import HOUR, MINUTE, iso
+from alarmbench.model.time import DAY, HOUR, MINUTE, iso, to_micros
 from alarmbench.replaying.paging.routes import with_pages
 from alarmbench.replaying.runner import Choice, Progress
+from alarmbench.scoring import spans
 from alarmbench.scoring.engine import measure
 from alarmbench.scoring.preparation import Inputs
 from alarmbench.scoring.windows.alarms import watched_series
@@ -125,6 +126,30 @@ def _from_files(subject: Subject) -> dict[str, Output]:
     )
 
 
+def _range_of(inputs: Inputs) -> tuple[int, int]:
+    """Return the alerts' range, with each incident that is no further from it than their longest silence.
+
+    Otherwise an incident that was missed, and so has no alert after it, would not count.
+    """
+    begun = np.concatenate([output.time for output in inputs.outputs])
+    if not len(begun):
+        raise refusal(
+            inputs.outputs[0].source.path, "it has no alert to show its range", "Set --from and --to"
+        )
+    ended = np.concatenate([np.asarray(output.end) for output in inputs.outputs])
+    begun, ended = spans.merged(begun, np.maximum(ended, begun + 1))
+    margin = int((begun[1:] - ended[:-1]).max(initial=HOUR))
+    edges = [int(begun[0]), int(ended[-1])]
+    earliest, latest = edges[0] - margin, edges[1] + margin
+    for event in inputs.truth.events:
+        if earliest <= (onset := to_micros(event.start)) < latest:
+            edges += [onset, min(max(to_micros(event.end), onset + 1), latest)]
+    # With no quiet time around it, a lone alert would be always on.
+    quiet = HOUR * (max(edges) - min(edges) < DAY)
+    # An alert at the very start would have no known start, and so could catch nothing.
+    return (min(edges) - quiet - 1) // MINUTE * MINUTE, -(-(max(edges) + quiet) // MINUTE) * MINUTE
+
+
 def _fitted(settings: Settings, inputs: Inputs) -> tuple[Settings, str]:
     """Give lists of alerts their own range where none is set, and windows that are not too many."""
     settings, on_range = replace(settings, is_review=True), ""
@@ -132,22 +157,11 @@ def _fitted(settings: Settings, inputs: Inputs) -> tuple[Settings, str]:
         return settings, on_range
     start, end = settings.start, settings.end
     if start is None or end is None:
-        filled = [output for output in inputs.outputs if len(output.time)]
-        if not filled:
-            raise refusal(
-                inputs.outputs[0].source.path, "it has no alert to show its range", "Set --from and --to"
-            )
-        # An alert at the very start would have no known start, and so could catch nothing.
-        start = (
-            (min(int(output.time.min()) for output in filled) - 1) // MINUTE * MINUTE
-            if start is None
-            else start
-        )
-        last = max(max(int(output.time.max()) + 1, int(np.asarray(output.end).max())) for output in filled)
-        end = -(-last // MINUTE) * MINUTE if end is None else end
+        first, last = _range_of(inputs)
+        start, end = first if start is None else start, last if end is None else end
         if end <= start:
             raise refusal("--from and --to", "no alert lies in that range", "Set both")
-        on_range = f"The range is the alerts' own, {iso(start)} to {iso(end)}; --from and --to set another."
+        on_range = f"The range is the files' own, {iso(start)} to {iso(end)}; --from and --to set another."
     has_scores = any(output.score is not None for output in inputs.outputs)
     series = len(watched_series(inputs.outputs, inputs.truth, inputs.inventory)) if has_scores else 0
     fitting = (size for size in _WINDOWS if series * (end - start) <= _ENOUGH_WINDOWS * size)

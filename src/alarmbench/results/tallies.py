@@ -73,7 +73,7 @@ class RuleProfile:
     again: int  # alerts that began soon after one on the same labels ended
     at_night: int
     together: Mapping[str, float]  # the share of its bursts at which each other rule begins too
-    timing: str  # a hash of its alerts' times
+    timing: str  # a hash of its alerts' times and labels
 
 
 class Profiles(NamedTuple):

@@ -1,6 +1,7 @@
 """How each rule behaves: how soon it tells, how it flaps, when it fires, and beside which other."""
 
 import hashlib
+import zlib
 from collections.abc import Sequence
 from datetime import tzinfo
 
@@ -38,9 +39,12 @@ def profiles_of(
     is_again = recent.within(alerts._replace(end=alerts.start + 1)) > 0
     at_night, shares = is_at_night(alerts.start, zone), _shares_together(rule, alerts.start, len(names))
     told, unplaced, caused = _meetings(matched, paging, events, counted)
+    label_codes = np.array(
+        [zlib.crc32(repr(labels.labels).encode()) for labels in label_sets], dtype=np.int64
+    )
     profiles = {}
     for number, (name, members) in enumerate(zip(names, spans.members(rule, len(names)), strict=True)):
-        times = np.unique(np.array([alerts.start[members], alerts.end[members]]), axis=1)
+        times = np.array([alerts.start[members], alerts.end[members], label_codes[alerts.group[members]]])
         profiles[name] = RuleProfile(
             told=told.get(name, {}),
             unplaced=frozenset(unplaced.get(name, ())),
@@ -53,7 +57,7 @@ def profiles_of(
                 names[other]: float(shares[number, other])
                 for other in np.flatnonzero(shares[number]).tolist()
             },
-            timing=hashlib.sha256(times.tobytes()).hexdigest(),
+            timing=hashlib.sha256(times[:, np.lexsort(times)].tobytes()).hexdigest(),
         )
     return Profiles(profiles, caused)
 
