@@ -24,7 +24,7 @@ MAY_IMPORT = {
     "scoring.figures": "model metrics results scoring.spans scoring.windows scoring.labels",
     "scoring.alerts": "model results scoring.spans scoring.windows scoring.labels scoring.figures",
     "scoring.diagnostics": "model metrics results scoring.spans scoring.windows scoring.labels "
-    "scoring.figures scoring.preparation",
+    "scoring.figures scoring.alerts scoring.preparation",
     "judging": "model results",
     "judging.comparison": "model results judging.cutoffs judging.assessment judging.facts",
     "judging.bench": "model results judging.cutoffs judging.assessment judging.facts judging.comparison",

@@ -76,9 +76,34 @@ EXPORTS = {
             "more": False,
         }
     ),
+    "started.csv": "id,name,started_at,impact_ended,resolved_at,business_service,cmdb_ci\n"
+    f"A-1,Slow,{at(98)},{at(120)},{at(900)},,cart\nA-2,Down,{at(299)},,{at(320)},login,search\n",
+    "incident-io.json": json.dumps(
+        {
+            "incidents": [
+                {
+                    "reference": name,
+                    "created_at": at(end),
+                    "custom_field_entries": [
+                        {
+                            "custom_field": {"name": "Affected services"},
+                            "values": [{"value_catalog_entry": {"name": part}}],
+                        }
+                    ],
+                    "incident_timestamp_values": [
+                        {"incident_timestamp": {"name": "Impact started"}, "value": {"value": at(start)}},
+                        {"incident_timestamp": {"name": "Fixed at"}},
+                        {"incident_timestamp": {"name": "Resolved at"}, "value": {"value": at(end)}},
+                    ],
+                }
+                for name, start, end, part in (("A-1", 98, 120, "cart"), ("A-2", 299, 320, "login"))
+            ]
+        }
+    ),
     "updates.csv": "incident_id,timestamp,status,service\n"
-    f"A-1,{at(120)},Resolved,cart\nA-2,{at(299)},investigating,login\nA-1,{at(98)},investigating,cart\n"
-    f"A-1,{at(105)},monitoring,cart\nA-2,{at(320)},resolved,login\nA-1,{at(900)},postmortem,cart\n",
+    f"A-1,{at(120)},Resolved,cart\nA-2,{at(299)},investigating,login\nA-1,{at(98)},investigating,login\n"
+    f"A-1,{at(105)},monitoring,cart\nA-2,{at(320)},resolved,login\nA-1,{at(900)},postmortem,cart\n"
+    f"A-2,{at(950)},,login\n",
 }
 
 
@@ -97,7 +122,7 @@ def test_the_report_says_which_columns_gave_the_start(save):
     said = doubts(ALERTS, save("a.csv", EXPORTS["incident-io.csv"]))
     assert "start is from impact_started_at (1 row) and reported_at (1 row)" in said
     assert (
-        outcomes(save("a.csv", EXPORTS["incident-io.csv"]), truth_columns={"start": "Reported at"})["event-1"]
+        outcomes(save("a.csv", EXPORTS["incident-io.csv"]), truth_columns={"start": "Reported at"})["A-1"]
         == -300
     )
 

@@ -176,7 +176,7 @@ def test_an_incident_that_alerted_but_paged_nobody_is_named_with_the_reason(revi
         "too-short",
         "muted",
     ]
-    assert pages["events"]["I0"] == {"pages": 2, "delay_seconds": 150, "unpaged": None}
+    assert pages["events"]["I0"] == {"pages": 2, "unplaced_pages": 0, "delay_seconds": 150, "unpaged": None}
     assert [pages[key] for key in ("pages_per_week", "repeats", "at_night", "for_no_event")] == [3, 1, 1, 1]
     assert pages["rules"] == {"Down": 2, "Noise": 1}
     assert "4 incidents alerted and paged nobody: I1, I2, I3 and 1 more." in result["conclusion"]
@@ -250,3 +250,35 @@ def test_routes_see_the_servers_external_labels_and_a_file_is_warned_of_them(rev
     )
     with servers.prometheus(tmp_path, config="global: {external_labels: {env: prod}}") as url:
         assert run_json("review", "--prometheus", url, *options)["pages"]["pages"] == 1
+
+
+def test_routes_read_numbers_and_a_rule_under_another_heading(reviewed):
+    route = {
+        "receiver": "chat",
+        "routes": [{"matchers": [r'tier=1, alertname=~"[\w-.]+n"'], "receiver": "oncall"}],
+    }
+    rows = [span(60 * tier, 60 * tier + 9, tier=tier, **{"Alert Name": "Down"}) for tier in (1, 2)]
+    assert run_json("review", *reviewed(rows, config=CONFIG | {"route": route}))["pages"]["rules"] == {
+        "Down": 1
+    }
+
+
+def test_a_page_about_an_unplaced_alert_is_not_nobody(reviewed, save):
+    rows = [alert("Mild", 602, 650, "warning") | {"service": "cart"}, alert("Queue", 603, 650)]
+    arguments = reviewed(rows)
+    save(
+        "truth.json",
+        json.dumps(events(span(600, 660, id="I", symptoms=[{"dimensions": {"service": "cart"}}]))),
+    )
+    result = run_json("review", *arguments)
+    assert (result["pages"]["events"]["I"]["unplaced_pages"], "nobody" in result["conclusion"]) == (1, False)
+
+
+def test_without_incidents_the_rule_that_pages_stands_for_its_twin(reviewed):
+    rows = [
+        alert(name, start, start + 9, "warning", team)
+        for start in range(600, 6 * DAY, 2 * DAY)
+        for name, team in (("A", "web"), ("Z", "batch"))
+    ]
+    rules = run_json("review", *reviewed(rows))["alerts"]["rules"]
+    assert (rules["A"]["redundant_with"], rules["Z"]["redundant_with"]) == (["Z"], [])

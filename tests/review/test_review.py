@@ -306,3 +306,32 @@ def test_a_lost_resolution_does_not_make_a_rule_always_on(saved, save):
     result = run_json("review", save("log.jsonl", "".join(log)), *saved([])[1:], *RANGE)
     assert advice_of(result) == {"Watchdog": ("always-on",), "Lost": ("useful",), "Whole": ("useful",)}
     assert "1 alert never resolved, but went a day without a repeat" in json.dumps(result["findings"])
+
+
+def test_a_noisy_rules_late_catch_is_doubtful_and_keeps_it_out_of_the_quietest_set(saved):
+    rows = [*catching("Good", range(6)), *catching("Jumpy", range(6)), *catching("Jumpy", [6], 50)]
+    result = run_json("review", *saved([*rows, *every("Jumpy", 500)]), *RANGE)
+    assert "Luck may explain 1 of the catches: I6." in result["conclusion"]
+    assert (result["smallest_set"]["rules"], result["quietest_set"]["rules"]) == (["Jumpy"], ["Good"])
+
+
+def test_a_wrong_zone_withholds_the_advice_and_fails_the_gate_though_noise_hides_it(saved):
+    early = [span(start - 118, start - 90, alertname="Good") for start in STARTS]
+    path, *truth = saved([*early, *every("Constant", 47)])
+    result = run_json("review", path, *truth, *RANGE)
+    assert advice_of(result) == {"Constant": ("unknown",), "Good": ("unknown",)}
+    assert "about 2 h before the start" in json.dumps(result["findings"])
+    run("review", path, "--against", path, *truth, *RANGE, "--require", "not-worse", status=1)
+
+
+def test_a_slower_critical_tier_is_not_hidden_by_its_warning(saved):
+    before = saved([*catching("A", [0, 1]), *catching("A", [0, 1], 5, "critical")], "before.csv")[0]
+    after = saved([*catching("A", [0, 1]), *catching("A", [0, 1], 30, "critical")])
+    conclusion = run_json("review", *after, "--against", before, *RANGE)["conclusion"]
+    assert conclusion.startswith("With this change the most severe alert comes typically 25 minutes later")
+
+
+def test_one_heartbeat_is_not_renamed_to_another_stuck_rule(saved):
+    before = saved([span(0, 2 * WEEK, alertname="Watchdog")], "before.csv")[0]
+    result = run_json("review", *saved([span(9, 2 * WEEK, alertname="Full")]), "--against", before, *RANGE)
+    assert [change["change"] for change in result["changes"].values()] == ["added", "removed"]

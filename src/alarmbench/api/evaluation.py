@@ -1,6 +1,7 @@
 """`alarmbench.score` and `alarmbench.compare`."""
 
 import inspect
+from collections.abc import Iterable
 from dataclasses import replace
 
 from alarmbench.api import parsing
@@ -59,9 +60,14 @@ def _evaluate(outputs: Outputs, truth: Truth | None, options: EvaluationOptions,
 
 
 def read_evaluation(
-    outputs: Outputs, truth: Truth | None, options: EvaluationOptions, *, fits_range: bool = False
+    outputs: Outputs,
+    truth: Truth | None,
+    options: EvaluationOptions,
+    *,
+    fits_range: bool = False,
+    labels: Iterable[str] = (),
 ) -> tuple[Inputs, Settings]:
-    """With `fits_range`, a list of alerts needs no --from and --to."""
+    """With `fits_range`, a list of alerts needs no --from and --to. `labels` are surely its labels."""
     times = parsing.time_rules(options.timezone, options.date_order)
     start, end = parsing.span(options.from_, options.to, times)
     thresholds = parsing.threshold_rules(options.threshold)
@@ -78,7 +84,7 @@ def read_evaluation(
     )
     on_reading = inspect.signature(parsing.reading).parameters.keys() & vars(options)
     reading = parsing.reading(**{key: getattr(options, key) for key in on_reading}, watched=(start, end))
-    reading = replace(reading, fits_range=fits_range)
+    reading = replace(reading, fits_range=fits_range, labels=frozenset(labels))
     inputs = read_inputs(
         outputs, truth, options.inventory, parsing.baselines(options.baseline, times), reading
     )

@@ -22,6 +22,7 @@ from alarmbench.judging.facts import Facts
 from alarmbench.judging.judge import judge
 from alarmbench.judging.review.conclusion import Background, review_of
 from alarmbench.model.errors import refusal
+from alarmbench.model.output import NAME_LABELS
 from alarmbench.model.settings import Settings
 from alarmbench.model.source import Caveat
 from alarmbench.model.time import DAY, HOUR, MINUTE, iso, to_micros
@@ -69,7 +70,9 @@ def review(subject: Subject, options: CompareOptions, progress: Progress) -> Rep
         outputs, background = _from_server(subject, subject.server, options, progress)
     else:
         outputs, background = _from_files(subject), Background({})
-    inputs, settings = read_evaluation(outputs, options.truth or {"events": []}, options, fits_range=True)
+    labels = (*NAME_LABELS, *(routing.labels if routing else ()))
+    truth = options.truth or {"events": []}
+    inputs, settings = read_evaluation(outputs, truth, options, fits_range=True, labels=labels)
     settings, on_range = _fitted(settings, inputs)
     if routing:
         external, caveats = on_the_way(subject.server)

@@ -7,10 +7,12 @@ start and end is no export, and keeps its own columns.
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from alarmbench.formats.columns import Roles
+import polars as pl
+
+from alarmbench.formats.columns import PLACES, Roles
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.table import Table
 from alarmbench.model.errors import refusal
@@ -28,14 +30,15 @@ _EXPORTED: Roles = {
     ),
     "end": (
         *("impactended", "impactendedat", "impactenddate", "outageend", "incidentend"),
-        *("resolved", "resolvedon", "resolutiondate", "closed", "closedat", "closedatdate"),
+        *("resolved", "resolvedat", "resolvedon", "resolutiondate", "closed", "closedat", "closedatdate"),
     ),
     "id": ("issuekey", "key", "reference", "incidentnumber", "number", "tinyid"),
-    "title": ("summary", "shortdescription", "name", "incidentname", "message"),
+    "title": ("summary", "shortdescription", "name", "incidentname", "message", "description"),
     "severity": ("priority", "priorityname", "prioritysummary", "severityname", "impact", "urgency"),
     "service": (
         *("servicename", "servicesummary", "services", "affectedservices", "impactedservices"),
         *("businessservice", "components", "component", "affectedcomponents", "cmdbci", "configurationitem"),
+        *("businessservicedisplayvalue", "cmdbcidisplayvalue"),
     ),
     # Those of a log of updates.
     "time": ("timestamp", "displayat", "updatedat", "updated", "createdat", "date"),
@@ -68,7 +71,7 @@ class Layout:
         return ["time"] if self.is_log else [name for names in self.stand_ins.values() for name in names]
 
 
-def laid_out(table: Table, reading: Reading) -> tuple[Table, Layout]:
+def laid_out(table: Table, output_columns: set[str], reading: Reading) -> tuple[Table, Layout]:
     """Give an export's columns their roles."""
     names = table.names
     is_log = could_be_log(names) and table.column(exported(names, "id")[0]).is_duplicated().any()
@@ -84,6 +87,15 @@ def laid_out(table: Table, reading: Reading) -> tuple[Table, Layout]:
         ("id", "title", "severity", "service", *(("time", "status") if is_log else ())) if is_export else ()
     )
     chosen = {field: found[0] for field in fields if (found := exported(names, field))}
+    if "service" in chosen:
+        places = exported(names, "service")
+        if output_columns.intersection(places) - {"service"}:  # the alerts have it under this very name
+            del chosen["service"]
+        elif len(places) > 1:
+            first, *others = (
+                pl.col(table.positions[name]).cast(pl.String).replace("", None) for name in places
+            )
+            table = replace(table, frame=table.frame.with_columns(pl.coalesce(first, *others)))
     return table.with_roles({}, chosen, "--truth-column"), Layout(stand_ins, is_export, is_log)
 
 
@@ -128,9 +140,13 @@ def _from_updates(rows: list[Row], table: Table) -> list[int]:
         row = rows[number]
         incident = rows[first.setdefault(row["id"], number)]
         incident.setdefault("start", row["time"])
+        for key in filter(PLACES.fullmatch, list(row)):
+            incident[key] = ", ".join(
+                dict.fromkeys([*str(incident.get(key, row[key])).split(", "), row[key]])
+            )
         if row.get("status", "").casefold() in _OVER:
             incident.setdefault("end", row["time"])
-        else:
+        elif "status" in row:
             incident.pop("end", None)  # it was opened again
     return sorted(first.values())
 

@@ -182,7 +182,8 @@ def _alarms(name: str, table: Table, keys: SeriesKeys, reading: Reading) -> Dete
         if cells.is_text(table, column) and not cells.is_free_text(table, column)
     }
     others = [column for column in output.source.ignored_columns if column in table.names]
-    labels = series_keys(table, [*keys.dimensions, *label_columns_of(table, others)], limits.WINDOWS)
+    certain = others if table.holds_labels or REPLAY in table.names else reading.labels
+    labels = series_keys(table, [*keys.dimensions, *label_columns_of(table, others, certain)], limits.WINDOWS)
     return replace(
         output,
         is_alarms=True,

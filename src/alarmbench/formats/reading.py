@@ -28,6 +28,7 @@ class Reading:
     required_in_mapping: frozenset[str] = frozenset()  # a file may list names that this ground truth lacks
     where: tuple[Condition, ...] = ()
     truth_where: tuple[Condition, ...] = ()
+    labels: frozenset[str] = frozenset()  # columns that label a list's alerts, however their values look
     tags: frozenset[str] = frozenset()
     keeps_places: bool = False  # a table's column such as `service` is a dimension even if no output has it
 

@@ -73,7 +73,9 @@ def table_of_records(source: Source, records: Records, only: Collection[str] | N
     if len(first) == 1 and (wrapped := wrapped_records(first[0][1])):
         source, first = replace(source, unit="record"), list(enumerate(wrapped, 1))
     records = chain(first, records)
-    while batch := [(number, _flat(record.value)) for number, record in islice(records, _BATCH)]:
+    while batch := [
+        (number, _flat(_with_named_values(record))) for number, record in islice(records, _BATCH)
+    ]:
         for number, record in batch:
             if not isinstance(record, dict) or not record:
                 raise refusal(
@@ -90,6 +92,26 @@ def table_of_records(source: Source, records: Records, only: Collection[str] | N
         raise refusal(source.path, "no records, so no columns", "Give an empty list as CSV with a header")
     frame = pl.concat(frames, how="diagonal")
     return Table.of(source, frame.columns, frame.lazy(), frame.height, np.concatenate(positions))
+
+
+def _with_named_values(record: Node) -> Any:
+    """Give a key to each of the times and fields that incident.io lists with their names."""
+    if not record.has("incident_timestamp_values"):
+        return record.value
+    named = {
+        entry["incident_timestamp"]["name"].required(): entry["value"]["value"].text()
+        for entry in record["incident_timestamp_values"].elements()
+    }
+    for entry in record["custom_field_entries"].elements():
+        values = (
+            value["value_catalog_entry"]["name"].text()
+            or value["value_option"]["value"].text()
+            or value["value_text"].text()
+            for value in entry["values"].elements()
+        )
+        named[entry["custom_field"]["name"].required()] = ", ".join(filter(None, values))
+    taken = set(map(normal, record.value))
+    return record.value | {name: value for name, value in named.items() if normal(name) not in taken}
 
 
 def _flat(record: Any, depth: int = 0) -> Any:

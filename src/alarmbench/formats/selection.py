@@ -34,7 +34,8 @@ class Condition(NamedTuple):
     def holds(self, values: Sequence[str] | pl.Series) -> Bools:
         """Polars' regular expressions have Prometheus's syntax, and take linear time."""
         texts = pl.Series(values, dtype=pl.String)
-        found = texts.str.contains(f"^(?s:{self.value})$") if "~" in self.operator else texts == self.value
+        pattern = re.sub(r"(?<!\\)(\\[wds])-", r"\1\\-", self.value)  # but only Go takes [\w-.]
+        found = texts.str.contains(f"^(?s:{pattern})$") if "~" in self.operator else texts == self.value
         return np.asarray(found.to_numpy() != self.operator.startswith("!"))
 
     def holds_for_any(self, groups: Sequence[Sequence[str]]) -> Bools:

@@ -1,6 +1,7 @@
 """Which series each row of a table belongs to."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -112,13 +113,13 @@ def _count_distinct(time: Ints, codes: list[Ints]) -> int:
     return 1 + int(np.count_nonzero(packed[1:] != packed[:-1]))
 
 
-def label_columns_of(table: Table, others: list[str]) -> list[str]:
+def label_columns_of(table: Table, others: list[str], certain: Collection[str] = ()) -> list[str]:
     """Return the labels among an alarm list's columns: places and recurring text, but no ids or prose."""
 
     def is_label(name: str) -> bool:
         if name == RECEIVER:
             return False
-        if table.holds_labels or name in (*RULE_LABELS, *SEVERITY_LABELS) or PLACES.fullmatch(name):
+        if name in (*certain, *RULE_LABELS, *SEVERITY_LABELS) or PLACES.fullmatch(name):
             return cells.is_plain(table.dtype(name))
         if _IDS.fullmatch(name) or not cells.is_text(table, name) or cells.is_free_text(table, name):
             return False

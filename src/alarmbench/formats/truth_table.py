@@ -27,6 +27,7 @@ from alarmbench.model.words import quoted
 
 _ROLES: Roles = {
     **SPAN_ROLES,
+    "end": tuple(name for name in SPAN_ROLES["end"] if name != "resolved_at"),  # that one marks an export
     "id": ("event_id", "incident_id"),
     "fault": ("fault_type",),
     **dict.fromkeys(("cooldown_end", "reported_at", "raised_by", "target", "severity", "repetition"), ()),
@@ -44,7 +45,8 @@ def truth_from_table(
     for new, old in reading.truth_columns.items():
         if old not in table.names:
             raise refusal(table.source.path, f"no column {quoted(old)}", f"Correct --truth-column {new}=NAME")
-    table, layout = laid_out(table.with_roles(_ROLES, reading.truth_columns, "--truth-column"), reading)
+    table = table.with_roles(_ROLES, reading.truth_columns, "--truth-column")
+    table, layout = laid_out(table, output_columns or set(), reading)
     require_effective("--truth-where", [table], reading.truth_where)
     table = selected(table, reading.truth_where)
     limits.enforce(table.source.path, table.height, 10 * limits.EVENTS, "rows of ground truth")

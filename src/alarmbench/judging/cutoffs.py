@@ -26,6 +26,7 @@ DRIFT = 3  # times the false-positive rate that a percentile promises
 # In a review of rules:
 FEWEST_FLAPS = 5  # alerts that come right after another; they must also be half of the rule's
 NOTABLE_FALSE_ALERTS_A_WEEK = 1
+UNUSUALLY_LATE = 1800  # seconds after a noisy rule's usual delay, from which a catch may be luck
 MANY_ALERTS_A_WEEK = 7
 TOGETHER = 0.8  # of each rule's bursts
 FEWEST_TOGETHER = 3  # alerts

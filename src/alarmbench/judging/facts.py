@@ -1,11 +1,13 @@
 """All that is known when judging begins."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from alarmbench.judging.assessment import copies_labels, exceeds_luck
 from alarmbench.judging.signals import assessed
 from alarmbench.model.source import NOT_CAUSAL, Caveat, CaveatKind
+from alarmbench.results.findings import Finding
 from alarmbench.results.measurement import Measurement
 from alarmbench.results.runs import ProtocolRun
 from alarmbench.results.signals import SignalResult, ThresholdSelection
@@ -60,6 +62,15 @@ class Facts:
 
     def exceeds_luck(self, name: str) -> bool:
         return exceeds_luck(self.catches(name), self.measured.labels.event_blocks)
+
+    def is_mismatched(self, name: str, findings: Iterable[Finding]) -> bool:
+        """Tell whether a detector's misses may come from the clocks or the names, and not from itself."""
+        codes, catches = {finding.code for finding in findings}, self.catches(name)
+        is_poor = 2 * len(catches.caught) < catches.events or not self.exceeds_luck(name)
+        is_shifted = self.measured.detectors[name].alerts.onsets is not None and "clock-offset" in codes
+        return catches.events > 0 and (
+            is_shifted or (is_poor and bool(codes & {"clock-offset", "unmatched-labels"}))
+        )
 
     def _calibration_of(self, name: str) -> ThresholdSelection | None:
         if not self.run or not (run := self.run.chronological):

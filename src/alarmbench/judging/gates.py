@@ -1,6 +1,6 @@
 """`--require`: rules that a build can pass or fail. When in doubt a gate fails, and says why."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from alarmbench.judging.assessment import is_inverted
 from alarmbench.judging.bounds import GateCheck, bounded
@@ -12,9 +12,12 @@ from alarmbench.model.errors import refusal
 from alarmbench.model.settings import Bound
 from alarmbench.model.words import duration, listing
 from alarmbench.results.comparisons import Comparison, Gate
+from alarmbench.results.findings import Finding
 
 
-def gates_of(facts: Facts, judgement: Judgement | None) -> Iterator[Gate]:
+def gates_of(
+    facts: Facts, judgement: Judgement | None, findings: Mapping[str, Sequence[Finding]]
+) -> Iterator[Gate]:
     """Bounds apply to every detector, or in a comparison to AFTER."""
     names = list(facts.measured.detectors)
     for rule in facts.measured.settings.rules:
@@ -26,6 +29,10 @@ def gates_of(facts: Facts, judgement: Judgement | None) -> Iterator[Gate]:
             else:
                 assert judgement is not None
                 text, (holds, measured, objections) = rule, _by_verdict(rule, judgement)
+                if all(facts.is_mismatched(side, findings[side]) for side in names):
+                    objections.append(
+                        "The alerts hardly match the events' times or names, so a loss may be unseen."
+                    )
             for doubted in names if judgement else [name]:
                 objections += [
                     f"{doubted} is in doubt: {caveat}" for caveat in facts.grave_doubts[doubted][:2]

@@ -75,7 +75,7 @@ def judge(facts: Facts, *, compares: bool = False, scope: Scope | None = None) -
         ranking=ranking,
         bench=bench,
         subgroups=subgroups,
-        gates=list(gates_of(facts, judgement)),
+        gates=list(gates_of(facts, judgement, findings)),
         summary=summary_of(facts, judgement.comparison if judgement else None),
     )
 

@@ -10,8 +10,15 @@ class EventPages(Result):
     """The pages about the alerts that caught an event."""
 
     pages: int
+    unplaced_pages: int = Field(
+        description="Those about alerts that came in time, but do not name its place."
+    )
     delay_seconds: float | None = Field(description="From its start to the first.")
-    unpaged: Unpaged | None = Field(description="Why its alerts paged nobody.")
+    unpaged: Unpaged | None = Field(description="Why those alerts paged nobody.")
+
+    @property
+    def paged_nobody(self) -> bool:
+        return bool(self.unpaged) and not self.unplaced_pages
 
 
 class PageAccount(Result):

@@ -39,6 +39,7 @@ class IncidentReview(Result):
     delay_seconds: float | None
     rules: list[str] = Field(description="Those that caught it, the first to fire first, but the lucky last.")
     alerts: int = Field(description="How many caught it.")
+    early_alert_seconds: float | None = Field(description="If it was not caught, the --slack that would.")
     start: str
     end: str
     title: str | None
@@ -82,7 +83,8 @@ class RuleChange(Result):
     was: str | None = Field(description="Its name before, if it was renamed.")
     false_alerts_per_week: tuple[float, float] = Field(description="Before and after.")
     gained: list[str]
-    lost: list[str]
+    lost: list[str] = Field(description="The incidents that this rule no longer catches.")
+    worse: list[str] = Field(description="Those of its incidents that the whole set now does worse on.")
 
 
 class WindowFigures(Result):
@@ -107,7 +109,9 @@ class ReviewReport(Result):
     alerts: ReviewAccount
     pages: PageAccount | None = Field(description="With --alertmanager.")
     smallest_set: RuleChoice | None = Field(description="The fewest rules that catch as soon.")
-    quietest_set: RuleChoice | None = Field(description="The quietest that catch at most 5 minutes later.")
+    quietest_set: RuleChoice | None = Field(
+        description="The quietest that catch at most 5 minutes later, doubtful catches aside."
+    )
     windows: dict[str, WindowFigures] = Field(description="By signal. Empty without incidents.")
     findings: list[Finding]
     verdict: Verdict | None = None

@@ -76,9 +76,20 @@ class RuleProfile:
     timing: str  # a hash of its alerts' times and labels
 
 
+class Onsets(NamedTuple):
+    """How many events have a quiet rule's alert begin with them, as they are and at the best other clock."""
+
+    unmoved: int
+    hours: float
+    moved: int
+    chance: float  # for one event
+    tries: int
+
+
 class Profiles(NamedTuple):
     rules: Mapping[str, RuleProfile]
     alerts_of_event: Mapping[str, int]  # how many caught each
+    urgent_delays: Mapping[str, float]  # until the first alert of each event's highest severity
 
 
 @dataclass(frozen=True)
@@ -90,4 +101,5 @@ class AlertMeasurement:
     occupied: Occupied | None  # by the alerts that take part
     early_by: Mapping[str, int]  # the slack that would catch an event, where an alert ended just before it
     profiles: Profiles | None = None  # for a review
+    onsets: Onsets | None = None
     pages: PageAccount | None = None

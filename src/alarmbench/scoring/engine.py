@@ -27,6 +27,7 @@ from alarmbench.scoring.alerts.pages import page_account
 from alarmbench.scoring.alerts.profiles import profiles_of
 from alarmbench.scoring.alerts.stretches import Noise, cut_stretches, noise_of
 from alarmbench.scoring.curves import MOST_PANELS, curves_of
+from alarmbench.scoring.diagnostics.onsets import onsets_of
 from alarmbench.scoring.diagnostics.rows import false_flags, flaws_of, is_without_data, stuck_series
 from alarmbench.scoring.diagnostics.shifts import shifts_of
 from alarmbench.scoring.figures.detections import DetectionCounter
@@ -70,7 +71,10 @@ def measure(given: Inputs, settings: Settings) -> Measurement:
         alerts = accountant.measured(matched, without_data, evaluated.signals.keys())
         if settings.is_review:
             reviewed = list(matched.values()), output.paging, setup.events, setup.counted, settings.zone
-            alerts = replace(alerts, profiles=profiles_of(*reviewed), pages=page_account(*reviewed))
+            onsets = onsets_of(reviewed[0], setup.events.start[setup.counted])
+            alerts = replace(
+                alerts, profiles=profiles_of(*reviewed), onsets=onsets, pages=page_account(*reviewed)
+            )
         detectors[output.name] = _detector(output, signals, alerts, counter, setup)
         noise[output.name] = {signal: noise_of(scored, matched[signal]) for signal, scored in signals.items()}
         watched.append(watched_by(matched.values()).spans)

@@ -1,7 +1,7 @@
 """Alertmanager's webhook bodies, one to a line, and its list of open alerts (/api/v2/alerts)."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -12,9 +12,10 @@ from alarmbench.formats.nodes import Node, Times
 from alarmbench.formats.reading import Reading
 from alarmbench.formats.table import Table
 from alarmbench.model.source import Caveat, Source
-from alarmbench.model.time import DAY
+from alarmbench.model.time import DAY, MINUTE
 from alarmbench.model.words import listing, plural, quoted
 
+_USUAL_GROUP_INTERVAL = 5 * MINUTE
 _Key = tuple[tuple[tuple[str, str], ...], int]  # an alert's labels and its start
 
 
@@ -113,7 +114,7 @@ def _merged(alerts: list[_Notified], reading: Reading) -> tuple[dict[_Key, Alarm
         merged |= {key: replace(merged[key], end=end) for key, end in forgotten.items()}
         message = (
             f"{plural(len(forgotten), 'alert')} never resolved, but went a day without a repeat, "
-            "and so end at their last notification."
+            "and so end five minutes after their last notification."
         )
         caveats.append(Caveat(message, "Save the resolutions too (send_resolved), or set --close-at."))
     if reopened:
@@ -123,19 +124,26 @@ def _merged(alerts: list[_Notified], reading: Reading) -> tuple[dict[_Key, Alarm
 
 
 def _forgotten(merged: dict[_Key, Alarm], mentions: list[tuple[_Key, int]]) -> dict[_Key, int]:
-    """Return the last sign of each open alert that Alertmanager stopped repeating.
+    """Return an end for each open alert that Alertmanager stopped repeating.
 
     A notification has no time of its own, so the latest time in the log so far stands in.
     """
     clock = list(accumulate((time for _, time in mentions), max))
     seen = {key: now for (key, _), now in zip(mentions, clock, strict=True)}
     again = {key: following[1] for key, following in pairwise(sorted(merged)) if key[0] == following[0]}
+    repeats = Counter(key for key, _ in mentions)
+
+    def has_stopped(key: _Key) -> bool:
+        horizon, following = (
+            again.get(key, clock[-1]),
+            clock[min(bisect_right(clock, seen[key]), len(clock) - 1)],
+        )
+        return horizon - (following if repeats[key] > 1 else key[1]) > DAY
+
     return {
-        key: now
+        key: min(now + _USUAL_GROUP_INTERVAL, again.get(key, now + _USUAL_GROUP_INTERVAL))
         for key, now in seen.items()
-        if merged[key].end is None
-        and now < clock[-1]
-        and again.get(key, clock[-1]) - clock[bisect_right(clock, now)] > DAY
+        if merged[key].end is None and now < clock[-1] and has_stopped(key)
     }
 
 

@@ -24,6 +24,7 @@ _INHIBITION_KEYS = (
     "equal",
     *(f"{side}_{key}" for side in ("source", "target") for key in _MATCHER_KEYS),
 )
+_RETENTION = 120 * HOUR  # after which Alertmanager forgets a notification, and so sends it again
 _SILENT_ON_RESOLUTION = ("email_configs", "slack_configs", "wechat_configs", "rocketchat_configs")
 
 
@@ -60,6 +61,22 @@ class Routing:
     root: Route
     inhibitions: tuple[Inhibition, ...]
     pagers: Mapping[str, bool]  # each receiver that pages, and whether it is told of resolutions
+
+    @property
+    def routed_by(self) -> set[str]:
+        return {condition.column for route in self.root.walk() for condition in route.matchers}
+
+    @property
+    def labels(self) -> set[str]:
+        """Every label that it reads."""
+        matched = (
+            condition.column for rule in self.inhibitions for condition in (*rule.source, *rule.target)
+        )
+        compared = (
+            *(rule.equal for rule in self.inhibitions),
+            *(route.group_by or () for route in self.root.walk()),
+        )
+        return self.routed_by.union(matched, *compared)
 
 
 def read_routing(path: Path, pagers: Sequence[str]) -> Routing:
@@ -103,7 +120,7 @@ def _route(node: Node, parent: Route, intervals: Mapping[str, tuple[TimeInterval
         group_by=parent.group_by if node["group_by"].value is None else group_by,
         group_wait=wait,
         group_interval=interval,
-        repeat_interval=repeat,
+        repeat_interval=min(repeat, _RETENTION),
         matchers=_matchers(node, ""),
         continues=_is_true(node["continue"], usually=False),
         mute_time_intervals=muted,

@@ -13,8 +13,10 @@ def losses(before: AlertMeasurement, after: AlertMeasurement) -> dict[str, str]:
     found = {name: _loss(event, after.account.events[name]) for name, event in before.account.events.items()}
     if before.pages and after.pages:
         for name, old in before.pages.events.items():
-            if not old.unpaged and (new := after.pages.events.get(name)) and new.unpaged:
-                found[name] = f"pages nobody: {new.unpaged.replace('-', ' ')}"
+            new = after.pages.events.get(name)
+            if new and new.unpaged and (not old.unpaged or new.paged_nobody > old.paged_nobody):
+                who = "nobody" if new.paged_nobody else "only by unplaced alerts"
+                found[name] = f"pages {who}: {new.unpaged.replace('-', ' ')}"
     return {name: loss for name, loss in found.items() if loss}
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from alarmbench.judging.cutoffs import BARELY_SHARED
+from alarmbench.judging.assessment import at_least
+from alarmbench.judging.cutoffs import BARELY_SHARED, STRICT_LEVEL
 from alarmbench.judging.findings.registry import (
     DetectorFacts,
     SignalFacts,
@@ -55,6 +56,22 @@ def _on_shift(signal: SignalFacts) -> Iterator[Finding]:
             f"not {percent(now.hits / now.flagged)}."
         )
         yield signal.finding("clock-offset", message, _REMEDY)
+
+
+@detector_check
+def _on_onsets(detector: DetectorFacts) -> Iterator[Finding]:
+    onsets, events = detector.measured.alerts.onsets, detector.measured.alerts.account.totals.events
+    if (
+        onsets
+        and onsets.moved >= 2 * max(onsets.unmoved, 2)
+        and onsets.tries * at_least(onsets.moved, events, onsets.chance) < STRICT_LEVEL
+    ):
+        message = (
+            f"For {onsets.moved:,} of {plural(events, 'incident')}, alerts begin "
+            f"about {abs(onsets.hours):g} h "
+            f"{'after' if onsets.hours > 0 else 'before'} the start, but at it for {onsets.unmoved:,}."
+        )
+        yield finding("clock-offset", None, message, _REMEDY)
 
 
 @detector_check

@@ -1,5 +1,8 @@
 """What to do with each rule. It is judged on what it is for: missing other rules' incidents is no fault."""
 
+import math
+import statistics
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -26,6 +29,8 @@ class Adviser:
     account: AlertAccount
     profiles: Profiles
     event_blocks: int
+    paging: Collection[str] = ()  # the rules that sent a page
+    is_mismatched: bool = False  # the incidents' clock or names seem not to be the alerts'
 
     @cached_property
     def _unproven(self) -> set[str]:
@@ -59,6 +64,31 @@ class Adviser:
         return {name: rule.told for name, rule in self.profiles.rules.items() if name not in self.lucky}
 
     @cached_property
+    def credible(self) -> Catching:
+        """The catches that are beyond doubt. One by a mostly false rule is not if it is unusually late."""
+        credible = {}
+        for name, told in self._catching.items():
+            rule = self.account.rules[name]
+            if told and name not in self._unproven:
+                usual = statistics.median(catch.delay_seconds for catch in told.values())
+                latest = (
+                    max(usual, 0) + cutoffs.UNUSUALLY_LATE
+                    if 2 * rule.false_alerts > rule.alerts
+                    else math.inf
+                )
+                credible[name] = {
+                    event: catch for event, catch in told.items() if catch.delay_seconds <= latest
+                }
+        return credible
+
+    def is_doubtful(self, event: str) -> bool:
+        return event in self.account.catches and not any(event in told for told in self.credible.values())
+
+    def _noise(self, name: str) -> int:
+        """Differences of under one false alert a week do not count."""
+        return int(self.per_week(self.account.rules[name].false_alerts) / cutoffs.NOTABLE_FALSE_ALERTS_A_WEEK)
+
+    @cached_property
     def _fewest_first(self) -> dict[str, float]:
         """Costs under which fewer rules always win, and among as many the quieter."""
         return {
@@ -74,8 +104,8 @@ class Adviser:
     def quietest(self) -> list[str]:
         """The rules with the fewest false alerts that catch the same, if a little later."""
         rules = self.account.rules
-        costs = {name: 1 + len(rules) * rule.false_alerts for name, rule in rules.items()}
-        return cheapest_cover(duties_of(self._catching, self._catching, cutoffs.NOTABLE_DELAY), costs)
+        costs = {name: 1 + (name not in self.smallest) + 2 * len(rules) * self._noise(name) for name in rules}
+        return cheapest_cover(duties_of(self.credible, self.credible, cutoffs.NOTABLE_DELAY), costs)
 
     def per_week(self, count: int) -> float:
         return count * (7 * DAY / SECOND) / self.account.totals.watched_seconds
@@ -89,10 +119,13 @@ class Adviser:
         if rule.always_on:
             stuck = len(rule.always_on_labels)
             where = f" on {plural(stuck, 'label set')}" * (stuck < rule.alerts)
-            return Judged("always-on", f"It fires most of the time{where}. Unless it is a heartbeat, fix it.")
+            return Judged("always-on", f"Fix it{where}, unless it is a heartbeat.")
         if profile.again >= max(cutoffs.FEWEST_FLAPS, rule.alerts / 2):
-            reason = f"{profile.again:,} of its {rule.alerts:,} alerts came right after another."
-            return Judged("flapping", f"{reason} Add keep_firing_for, or a longer for.")
+            return Judged(
+                "flapping", f"{percent(profile.again / rule.alerts)} of its alerts follow another. Tune it."
+            )
+        if self.is_mismatched:
+            return Judged("unknown", "See the warnings first.")
         return self._by_incidents(name) if self.account.totals.events else self._by_alerts_alone(name)
 
     def _by_incidents(self, name: str) -> Judged:
@@ -105,10 +138,12 @@ class Adviser:
             return Judged("unknown", f"{reason} If it speaks of everything, add --global.")
         if not rule.caught:
             if not rule.false_alerts:
-                return Judged("unknown", "It fired only around incidents, but was never in time for one.")
-            return Judged("noise", f"It raised {false}, and caught nothing.")
+                return Judged(
+                    "unknown", "It fired only in incidents, but began over --lead before them, or after."
+                )
+            return Judged("noise", "It caught nothing.")
         if name in self.lucky:
-            return Judged("noise", f"It raised {false}, so its catch of {caught} may be luck.")
+            return Judged("noise", "What it caught may be luck.")
         if others := self._stand_ins(name):
             verb = "catches" if len(others) == 1 else "catch"
             return Judged("redundant", f"{listing(others, 3)} {verb} the same, as soon.", others)
@@ -126,14 +161,16 @@ class Adviser:
 
     def _stand_ins(self, name: str) -> tuple[str, ...]:
         """Return rules that are to be kept, are no noisier, and do all that this one does."""
-        kept, rules = {*self.smallest, *self.quietest}, self.account.rules
-        quieter = {
-            other: self._catching[other]
-            for other in kept
-            if rules[other].false_alerts <= rules[name].false_alerts
-        }
+        kept = {*self.smallest, *self.quietest}
+        quieter = {other: self._catching[other] for other in kept if self._noise(other) <= self._noise(name)}
         duties = duties_of({name: self._catching[name]}, quieter)
         return () if name in kept else tuple(cheapest_cover(duties, self._fewest_first))
+
+    def _is_as_loud(self, name: str, other: str) -> bool:
+        severities, needed = (self.profiles.rules[rule].severities for rule in (name, other))
+        return (name in self.paging or other not in self.paging) and all(
+            reaches(severities, word) for word in needed
+        )
 
     def _by_alerts_alone(self, name: str) -> Judged:
         rule, rules = self.account.rules[name], self.profiles.rules
@@ -142,16 +179,11 @@ class Adviser:
             for other, share in rules[name].together.items()
             if min(share, rules[other].together.get(name, 0)) >= cutoffs.TOGETHER
         ]
-        # Of rules that fire together, one of the highest severity and the fewest alerts stands for the rest.
-        loud = [
-            twin
-            for twin in twins
-            if all(reaches(rules[twin].severities, needed) for needed in rules[name].severities)
-        ]
+        # Of rules that fire together, one that is as loud and has the most alerts stands for the rest.
+        loud = [twin for twin in twins if self._is_as_loud(twin, name)]
 
         def rank(twin: str) -> tuple[bool, int, str]:
-            is_matched = all(reaches(rules[name].severities, needed) for needed in rules[twin].severities)
-            return is_matched, self.account.rules[twin].alerts, twin
+            return self._is_as_loud(name, twin), -self.account.rules[twin].alerts, twin
 
         first = min([name, *loud], key=rank)
         if first != name and rule.alerts >= cutoffs.FEWEST_TOGETHER:

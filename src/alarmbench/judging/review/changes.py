@@ -1,7 +1,7 @@
 """What a change to the rules does, rule by rule."""
 
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from alarmbench.judging.facts import Facts
 from alarmbench.model.time import DAY, SECOND
@@ -18,7 +18,10 @@ def _per_week(side: DetectorMeasurement, rule: str | None = None) -> float:
 
 
 def rule_changes(
-    before: DetectorMeasurement, after: DetectorMeasurement, names: tuple[set[str], set[str]]
+    before: DetectorMeasurement,
+    after: DetectorMeasurement,
+    names: tuple[set[str], set[str]],
+    losses: Collection[str],
 ) -> dict[str, RuleChange]:
     """`names` has each side's rules, the quiet ones too. A rule is renamed if its alerts stay the same."""
     old, new = (_timings(side) for side in (before, after))
@@ -45,12 +48,22 @@ def rule_changes(
                 false_alerts_per_week=(_per_week(before, was), _per_week(after, name)),
                 gained=[event for event in caught[1] if event not in caught[0]],
                 lost=[event for event in caught[0] if event not in caught[1]],
+                worse=[event for event in losses if event in _told_by(before, was)],
             )
 
-    def weight(name: str) -> tuple[int, float]:
-        return -len(changes[name].lost), -abs(operator.sub(*changes[name].false_alerts_per_week))
+    def weight(name: str) -> tuple[int, int, float]:
+        return (
+            -len(changes[name].worse),
+            -len(changes[name].lost),
+            -abs(operator.sub(*changes[name].false_alerts_per_week)),
+        )
 
     return {name: changes[name] for name in sorted(changes, key=weight)}
+
+
+def _told_by(side: DetectorMeasurement, rule: str) -> set[str]:
+    profile = side.alerts.profiles and side.alerts.profiles.rules.get(rule)
+    return {*profile.told, *profile.unplaced} if profile else set()
 
 
 def _timings(side: DetectorMeasurement) -> Mapping[str, str]:

@@ -8,9 +8,11 @@ from alarmbench.judging.cutoffs import NOTABLE_DELAY
 from alarmbench.judging.facts import Facts
 from alarmbench.judging.review.advice import Adviser, Judged
 from alarmbench.judging.review.changes import noise_gates, rule_changes
+from alarmbench.judging.review.delays import later_words
 from alarmbench.judging.review.paging import paging_words, unpaged_words
 from alarmbench.judging.words.conclusion import doubts
 from alarmbench.judging.words.counts import caught_words, delay_words, noise_words, spoken
+from alarmbench.model.time import SECOND
 from alarmbench.model.words import amount, amounts, listing, percent, plural
 from alarmbench.results.alerts import OUTCOMES, Catch
 from alarmbench.results.findings import Finding, gravity
@@ -55,10 +57,10 @@ def review_of(facts: Facts, report: ScoreReport, background: Background) -> Revi
     *earlier, (name, detector) = facts.measured.detectors.items()
     account, profiles = detector.alerts.account, detector.alerts.profiles
     assert profiles is not None
-    adviser = Adviser(account, profiles, facts.measured.labels.event_blocks)
+    adviser = _adviser(facts, report, name)
     has_incidents = account.totals.events > 0
     alerts = ReviewAccount(
-        events=_incidents(facts, detector, adviser.lucky),
+        events=_incidents(facts, detector, adviser),
         rules=_rules(adviser, background.quiet.get(name, {})),
         totals=ReviewTotals(
             **account.totals.model_dump(
@@ -76,23 +78,31 @@ def review_of(facts: Facts, report: ScoreReport, background: Background) -> Revi
         side: [found for found in result.findings if found.code in codes]
         for side, result in report.detectors.items()
     }
-    changes = None
+    changes, losses = None, report.comparison.losses if report.comparison else {}
     if earlier:
         old, new = (
             {*facts.measured.detectors[side].alerts.account.rules, *background.quiet.get(side, ())}
             for side in (earlier[0][0], name)
         )
-        changes = rule_changes(earlier[0][1], detector, (old, new))
+        changes = rule_changes(earlier[0][1], detector, (old, new), losses)
     stuck = report.comparison.newly_always_on if report.comparison else ()
     pages, pages_before = detector.alerts.pages, earlier[0][1].alerts.pages if earlier else None
-    summary = list(_summary(report, background, adviser, alerts, () if earlier else (smallest, quietest)))
+    summary = list(
+        _summary(
+            report,
+            background,
+            adviser,
+            alerts,
+            () if earlier or adviser.is_mismatched else (smallest, quietest),
+        )
+    )
     if pages:
         summary[:0] = paging_words(
             pages, pages_before, is_weekly=account.totals.has_weekly_rate, has_incidents=has_incidents
         )
     return ReviewReport(
         alarmbench_version=report.alarmbench_version,
-        conclusion=report.conclusion
+        conclusion=" ".join(filter(None, _on_change(facts, report)))
         if earlier
         else " ".join([*doubts(facts, findings), _lead(facts, name, adviser, alerts) + unpaged_words(pages)]),
         summary=summary,
@@ -120,6 +130,25 @@ def review_of(facts: Facts, report: ScoreReport, background: Background) -> Revi
         changes=changes,
         gates=[*report.gates, *noise_gates(facts, background.noise_bounds, stuck)],
     )
+
+
+def _adviser(facts: Facts, report: ScoreReport, name: str) -> Adviser:
+    alerts = facts.measured.detectors[name].alerts
+    assert alerts.profiles is not None
+    is_mismatched = facts.is_mismatched(name, report.detectors[name].findings)
+    paging = alerts.pages.rules if alerts.pages else ()
+    return Adviser(alerts.account, alerts.profiles, facts.measured.labels.event_blocks, paging, is_mismatched)
+
+
+def _on_change(facts: Facts, report: ScoreReport) -> Iterator[str]:
+    (name, before), (_, after) = facts.measured.detectors.items()
+    yield later_words(before.alerts, after.alerts)
+    yield report.conclusion
+    if report.comparison:
+        settled = {*report.comparison.waived, *after.alerts.account.catches}
+        unaccepted = (event for event in report.comparison.losses if event not in settled)
+        if lucky := list(filter(_adviser(facts, report, name).is_doubtful, unaccepted)):
+            yield f"Only noisy rules caught {listing(lucky, 3)}, perhaps by luck, so consider --accept."
 
 
 def _choice(adviser: Adviser, kept: list[str]) -> RuleChoice | None:
@@ -174,17 +203,25 @@ def _rules(adviser: Adviser, quiet: Mapping[str, bool]) -> dict[str, RuleReview]
     return {name: reviews[name] for name in sorted(reviews, key=urgency)}
 
 
-def _incidents(facts: Facts, detector: DetectorMeasurement, lucky: set[str]) -> dict[str, IncidentReview]:
+def _incidents(facts: Facts, detector: DetectorMeasurement, adviser: Adviser) -> dict[str, IncidentReview]:
     assert detector.alerts.profiles is not None
     profiles, outcomes, incidents = detector.alerts.profiles, detector.alerts.account.events, {}
+    early = detector.alerts.early_by
     for event in facts.measured.counted_events:
         found, record = outcomes[event.id], facts.measured.dataset.events[event.id]
         rules = found.rules if isinstance(found, Catch) else []
-        order = {rule: (rule in lucky, profiles.rules[rule].told[event.id].delay_seconds) for rule in rules}
+        order = {
+            rule: (
+                event.id not in adviser.credible.get(rule, ()),
+                profiles.rules[rule].told[event.id].delay_seconds,
+            )
+            for rule in rules
+        }
         incidents[event.id] = IncidentReview(
             outcome=found.outcome,
             delay_seconds=found.delay_seconds if isinstance(found, Catch) else None,
-            only_by_luck=bool(rules) and lucky.issuperset(rules),
+            only_by_luck=adviser.is_doubtful(event.id),
+            early_alert_seconds=early[event.id] / SECOND if event.id in early else None,
             rules=sorted(rules, key=order.__getitem__),
             alerts=profiles.alerts_of_event.get(event.id, 0),
             start=record.start,
@@ -197,7 +234,7 @@ def _incidents(facts: Facts, detector: DetectorMeasurement, lucky: set[str]) -> 
     paged = detector.alerts.pages.events if detector.alerts.pages else {}
 
     def urgency(name: str) -> tuple[int, bool, bool, float]:
-        incident, is_paged = incidents[name], name not in paged or not paged[name].unpaged
+        incident, is_paged = incidents[name], name not in paged or not paged[name].paged_nobody
         return (
             OUTCOMES.index(incident.outcome),
             is_paged,
@@ -228,7 +265,7 @@ def _lead(facts: Facts, name: str, adviser: Adviser, alerts: ReviewAccount) -> s
     )
     if totals.caught and not facts.exceeds_luck(name):
         words += f" They fire so often that luck would catch {amount(round(totals.luck, 1))}."
-    elif lucky := [name for name, incident in alerts.events.items() if incident.only_by_luck]:
+    if lucky := [name for name, incident in alerts.events.items() if incident.only_by_luck]:
         words += f" Luck may explain {len(lucky):,} of the catches: {listing(lucky, 3)}."
     return words
 
@@ -240,22 +277,27 @@ def _summary(
     alerts: ReviewAccount,
     choices: Sequence[RuleChoice | None],
 ) -> Iterator[str]:
-    yield from report.summary if alerts.totals.events else ()
+    # The table of incidents has the rest.
+    yield from report.summary[: None if report.comparison else 1] if alerts.totals.events else ()
     yield from filter(None, [background.on_range])
     if outside := [name for name, event in report.dataset.events.items() if not event.counted]:
         yield f"Not counted, as outside that time: {listing(outside, 3)}."
     fired = {name for name, rule in alerts.rules.items() if rule.alerts and not rule.always_on}
+    told = {name: rule.told for name, rule in adviser.profiles.rules.items() if rule.told}
     sentences, saved_so_far = [], -1
     for choice, when in zip(choices, ("as soon", f"at most {spoken(NOTABLE_DELAY)} later"), strict=False):
-        if choice and choice.saved_false_alerts > saved_so_far and (dropped := len(fired - {*choice.rules})):
+        if choice and choice.saved_false_alerts > saved_so_far and fired - {*choice.rules}:
             saved_so_far = choice.saved_false_alerts
             saved = plural(saved_so_far, "false alert")
             if adviser.account.totals.has_weekly_rate:
                 saved = f"{amounts(round(adviser.per_week(saved_so_far), 1), 'false alert')} a week"
-            aside = ", luck aside," * bool(adviser.lucky)
+            aside = ", luck aside," * bool(
+                adviser.lucky if choice is choices[0] else adviser.credible != told
+            )
+            noisiest = [name for name in alerts.rules if name in fired - {*choice.rules}]
             sentences.append(
-                f"{listing(choice.rules, 8)} would catch the same{aside} "
-                f"{when}. Dropping the other {plural(dropped, 'rule')} that fired saves {saved}."
+                f"{plural(len(choice.rules), 'rule')} would catch the same{aside} {when}: "
+                f"{listing(choice.rules, 20)}. Dropping {listing(noisiest, 4)} saves {saved}."
             )
     if sentences:
         yield from sentences

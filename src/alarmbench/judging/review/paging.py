@@ -9,7 +9,7 @@ from alarmbench.results.paging import PageAccount
 
 
 def unpaged_words(pages: PageAccount | None) -> str:
-    unpaged = [name for name, event in pages.events.items() if event.unpaged] if pages else []
+    unpaged = [name for name, event in pages.events.items() if event.paged_nobody] if pages else []
     return f" But {plural(len(unpaged), 'incident')} alerted and paged nobody: {listing(unpaged, 3)}." * bool(
         unpaged
     )

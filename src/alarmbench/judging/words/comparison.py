@@ -28,14 +28,13 @@ def comparison_lead(judgement: Judgement) -> str:
     unaccepted = set(comparison.events_lost) - set(comparison.waived)
     subject = new if verdict == "worse" or (unaccepted and verdict == "inconclusive") else "It"
     evidence = _evidence(pair, comparison, subject)
-    return " ".join(
-        [
-            _decision(judgement, len(unaccepted)),
-            *evidence,
-            *_movements(pair, comparison),
-            _certainty(judgement),
-        ]
+    sentences = (
+        _decision(judgement, len(unaccepted)),
+        *evidence,
+        *_movements(pair, comparison),
+        _certainty(judgement),
     )
+    return " ".join(filter(None, sentences))
 
 
 def _decision(judgement: Judgement, lost: int) -> str:
@@ -151,7 +150,7 @@ def _certainty(judgement: Judgement) -> str:
     if judgement.verdict == "worse":
         return f"{comparison.after} flags nearly everything."
     if not any(test.blocks for test in comparison.tests):
-        return "Nothing that was tested differs."
+        return "" if comparison.losses else "Nothing that was tested differs."
     events, blocks = len(facts.measured.counted_events), facts.measured.labels.event_blocks
     words = "A gap of this size could be luck."
     if 0 < blocks < min(events, FEW_BLOCKS):

@@ -13,7 +13,7 @@ from alarmbench.formats.selection import Condition
 from alarmbench.model import limits
 from alarmbench.model.arrays import Bools
 from alarmbench.model.errors import refusal
-from alarmbench.model.output import DetectorOutput
+from alarmbench.model.output import DEFAULT_SIGNAL, NAME_LABELS, DetectorOutput
 from alarmbench.model.paging import ROUTED_ELSEWHERE, TOO_SHORT, Paging
 from alarmbench.model.source import Caveat
 from alarmbench.model.time import MINUTE
@@ -28,7 +28,7 @@ class _LabelSets:
         added = {column_of(label): value for label, value in external.items()}
         self.labels = [added | dict(series.dimensions) for series in output.label_sets]
         for labels, series in zip(self.labels, output.label_sets, strict=True):
-            labels.setdefault("alertname", labels.get("rule", series.signal))
+            labels.setdefault("alertname", next(filter(None, map(labels.get, NAME_LABELS)), series.signal))
         self.column = cache(self._column)
 
     def _column(self, name: str) -> pl.Series:
@@ -151,10 +151,12 @@ def _muted(route: Route, start: int, end: int) -> Periods:
 
 
 def _on_lacking_labels(routing: Routing, label_sets: _LabelSets) -> Iterator[Caveat]:
-    read = {condition.column for route in routing.root.walk() for condition in route.matchers}
-    lacking = sorted(read - {name for labels in label_sets.labels for name in labels})
+    present = {
+        name for labels in label_sets.labels for name, value in labels.items() if value != DEFAULT_SIGNAL
+    }
+    lacking = sorted(routing.routed_by - present)
     if lacking and label_sets.labels:
         yield Caveat(
             f"Alertmanager's routes read {listing(lacking)}, which no alert has, so the pages may be wrong.",
-            "If Prometheus adds that label as it sends alerts, add it to the alerts.",
+            "Add that label to the alerts, or name its column with --column.",
         )

@@ -4,7 +4,7 @@ from datetime import datetime, tzinfo
 
 from alarmbench.model.words import amount, duration, figure, listing, percent
 from alarmbench.report.tables.grid import Cell, Grid, Rows
-from alarmbench.results.review import ReviewReport
+from alarmbench.results.review import IncidentReview, ReviewReport
 
 QUIET = {"silent": "Silent", "without-data": "Without data"}
 
@@ -62,9 +62,9 @@ def incidents(review: ReviewReport, zone: tzinfo) -> Grid:
             incident.title or "",
             incident.severity or "",
             listing(incident.places, 3),
-            Cell(incident.rules[0], "by luck" * incident.only_by_luck)
+            Cell(incident.rules[0], "luck?" * incident.only_by_luck)
             if incident.rules
-            else incident.outcome.replace("-", " ").upper(),
+            else Cell(incident.outcome.replace("-", " ").upper(), _on_early_alert(incident)),
             "" if incident.delay_seconds is None else duration(incident.delay_seconds),
             f"{incident.alerts:,}" if incident.alerts else "",
             _pages(review, name),
@@ -90,9 +90,16 @@ def incidents(review: ReviewReport, zone: tzinfo) -> Grid:
     return Grid("Incidents", " ".join(notes), header, rows).without_empty_columns()
 
 
+def _on_early_alert(incident: IncidentReview) -> str:
+    early = incident.early_alert_seconds
+    return "" if early is None else f"an alert began {duration(early)} before"
+
+
 def _pages(review: ReviewReport, incident: str) -> Cell | str:
     if not review.pages or not (paged := review.pages.events.get(incident)):
         return ""
+    if paged.unpaged and paged.unplaced_pages:
+        return Cell(f"{paged.unplaced_pages:,}", "unplaced")
     return Cell("NONE", paged.unpaged.replace("-", " ")) if paged.unpaged else f"{paged.pages:,}"
 
 
@@ -102,12 +109,13 @@ def changes(review: ReviewReport) -> Grid:
             name,
             f"renamed from {change.was}" if change.was else change.change,
             " to ".join(dict.fromkeys(amount(round(rate, 1)) for rate in change.false_alerts_per_week)),
-            listing(change.lost, 3),
+            listing(change.worse, 3),
+            f"{len({*change.lost} - {*change.worse}) or ''}",
             listing(change.gained, 3),
         ]
         for name, change in (review.changes or {}).items()
     ]
-    header = ["Rule", "Change", "False alerts a week", "No longer catches", "Now catches"]
+    header = ["Rule", "Change", "False alerts a week", "Does worse on", "Left to other rules", "Now catches"]
     return Grid(
         "Changed rules", "" if rows else "No rule's alerts differ.", header, rows
     ).without_empty_columns()

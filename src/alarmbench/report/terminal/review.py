@@ -10,7 +10,7 @@ from alarmbench.report.tables.grid import Grid
 from alarmbench.report.terminal.widgets import table, text
 from alarmbench.results.review import ReviewReport
 
-_MOST_RULES, _MOST_INCIDENTS, _MOST_WARNINGS = 20, 8, 5
+_MOST_RULES, _MOST_INCIDENTS, _MOST_WARNINGS = 20, 8, 4
 
 
 def review_summary(review: ReviewReport, zone: tzinfo) -> RenderableType:
@@ -26,7 +26,7 @@ def review_summary(review: ReviewReport, zone: tzinfo) -> RenderableType:
         missed = sum(
             incident.only_by_luck or not incident.rules for incident in review.alerts.events.values()
         )
-        missed += sum(bool(event.unpaged) for event in review.pages.events.values()) if review.pages else 0
+        missed += sum(event.paged_nobody for event in review.pages.events.values()) if review.pages else 0
         most = min(max(missed, _MOST_INCIDENTS), _MOST_RULES)
         parts += _table(tables.incidents(review, zone), most, "incident") if review.alerts.events else []
     parts += [""] * bool(review.gates)
@@ -34,6 +34,8 @@ def review_summary(review: ReviewReport, zone: tzinfo) -> RenderableType:
         result = text("passed", "green") if gate.passed else text("FAILED", "bold red")
         parts.append(result + text(f" {gate.rule}: {gate.message}"))
     warnings = [finding for finding in review.findings if finding.level == "warning"]
+    # What puts the catches in doubt comes before the notes on single inputs.
+    warnings.sort(key=lambda finding: finding.code == "doubtful-input")
     parts += [""] * bool(warnings)
     for finding in warnings[:_MOST_WARNINGS]:
         parts.append(

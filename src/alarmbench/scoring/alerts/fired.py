@@ -85,7 +85,9 @@ def _runs_of_label_sets(
     step = np.diff(window, prepend=0)
     continues = (np.diff(owner, prepend=-1) == 0) & ((step == 0) | ((step == 1) & line.follows[window]))
     first, after = spans.runs(np.ones_like(continues), continues)
-    by_severity = np.argsort([_rank(labels) for labels in output.label_sets], kind="stable")
+    by_severity = np.argsort(
+        [severity_rank(severity_of(labels.dimensions)) for labels in output.label_sets], kind="stable"
+    )
     return (
         window[first],
         window[after - 1] + 1,
@@ -93,8 +95,8 @@ def _runs_of_label_sets(
     )
 
 
-def _rank(labels: Series) -> int:
-    severity = (severity_of(labels.dimensions) or "").casefold()
+def severity_rank(given: str | None) -> int:
+    severity = (given or "").casefold()
     return (
         SEVERITY_ORDER.index(severity) if severity in SEVERITY_ORDER else len(SEVERITY_ORDER) + (not severity)
     )

@@ -89,7 +89,8 @@ def firings_of(output: DetectorOutput, scored: ScoredSignal, events: Events, set
         fired, watched = listed(output, scored, whole), whole.spans
     else:
         fired = flagged_runs(output, scored, is_watched, settings)
-    label_sets = [_label_set(labels, RULE_LABELS if output.is_alarms else ()) for labels in fired.label_sets]
+    names = (NAME_LABELS if settings.is_review else RULE_LABELS) if output.is_alarms else ()
+    label_sets = [_label_set(labels, names) for labels in fired.label_sets]
     is_global = [labels.speaks_of_everything(settings) for labels in label_sets]
     place_of: Ints
     if not output.is_alarms and not output.label_sets:  # each series is a label set, and a place

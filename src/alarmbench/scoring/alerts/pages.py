@@ -12,7 +12,7 @@ from alarmbench.model.time import DAY, SECOND
 from alarmbench.results.paging import EventPages, PageAccount
 from alarmbench.scoring.alerts.account import watched_by
 from alarmbench.scoring.alerts.cover import Spans
-from alarmbench.scoring.alerts.matching import CAUGHT, Matched
+from alarmbench.scoring.alerts.matching import CAUGHT, UNPLACED, Matched
 from alarmbench.scoring.alerts.profiles import is_at_night
 from alarmbench.scoring.labels.events import Events
 
@@ -35,12 +35,14 @@ def page_account(
         .filter(pl.col("is_repeat") | (pl.col("start") > begin))
     )
     sent = causes.group_by("page").agg(pl.first("time", "is_repeat"), pl.all("is_needless"))
-    by_event = (
-        pl.concat([_catches(signal, paging, counted) for signal in matched])
+    caught, unplaced = (
+        pl.concat([_met(signal, outcome, paging, counted) for signal in matched])
         .join(causes, "row", how="left")
         .group_by("event")
         .agg(pl.col("page").drop_nulls().n_unique(), pl.min("time"), pl.max("fate"))
+        for outcome in (CAUGHT, UNPLACED)
     )
+    unplaced_pages = dict(unplaced.select("event", "page").rows())
     return PageAccount(
         receivers=list(paging.receivers),
         pages=sent.height,
@@ -51,10 +53,11 @@ def page_account(
         events={
             events.truth.events[event].id: EventPages(
                 pages=count,
+                unplaced_pages=unplaced_pages.get(event, 0),
                 delay_seconds=(first - events.start[event]) / SECOND if count else None,
                 unpaged=None if fate == PAGED else FATES[fate],
             )
-            for event, count, first, fate in by_event.sort("event").rows()
+            for event, count, first, fate in caught.sort("event").rows()
         },
         rules=dict(causes.group_by("rule").agg(pl.n_unique("page")).sort("rule").rows()),
     )
@@ -74,8 +77,8 @@ def _alerts(signal: Matched) -> pl.DataFrame:
     )
 
 
-def _catches(signal: Matched, paging: Paging, counted: Bools) -> pl.DataFrame:
+def _met(signal: Matched, wanted: int, paging: Paging, counted: Bools) -> pl.DataFrame:
     event, alert, outcome, _ = signal.meetings
-    chosen = (outcome == CAUGHT) & counted[event]
+    chosen = (outcome == wanted) & counted[event]
     rows = np.asarray(signal.firings.rows)[alert[chosen]]
     return pl.DataFrame({"event": event[chosen], "row": rows, "fate": paging.fate[rows]})

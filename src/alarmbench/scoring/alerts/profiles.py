@@ -13,6 +13,7 @@ from alarmbench.model.time import MINUTE, SECOND, to_datetime
 from alarmbench.results.tallies import Profiles, RuleProfile, Told
 from alarmbench.scoring import spans
 from alarmbench.scoring.alerts.cover import Cover, Spans, together
+from alarmbench.scoring.alerts.fired import severity_rank
 from alarmbench.scoring.alerts.matching import CAUGHT, UNPLACED, Matched
 from alarmbench.scoring.labels.events import Events
 
@@ -31,20 +32,19 @@ def profiles_of(
     alerts = together(
         *(signal.firings.alerts._replace(group=signal.firings.label_set + first) for signal, first in parts)
     )
-    alerts = alerts.where(np.concatenate([signal.takes_part for signal in matched]))
     names = sorted({labels.rule for labels in label_sets})
     rule = np.searchsorted(names, [labels.rule for labels in label_sets]).astype(np.int64)[alerts.group]
+    codes = np.array([zlib.crc32(repr(labels.labels).encode()) for labels in label_sets], dtype=np.int64)
+    timings = [_hashed(alerts.where(members), codes) for members in spans.members(rule, len(names))]
+    takes_part = np.concatenate([signal.takes_part for signal in matched])
+    alerts, rule = alerts.where(takes_part), rule[takes_part]
 
     recent = Cover(Spans(alerts.group, alerts.end, alerts.end + SOON_AGAIN + 1))
     is_again = recent.within(alerts._replace(end=alerts.start + 1)) > 0
     at_night, shares = is_at_night(alerts.start, zone), _shares_together(rule, alerts.start, len(names))
-    told, unplaced, caused = _meetings(matched, paging, events, counted)
-    label_codes = np.array(
-        [zlib.crc32(repr(labels.labels).encode()) for labels in label_sets], dtype=np.int64
-    )
+    told, unplaced, caused, urgent = _meetings(matched, paging, events, counted)
     profiles = {}
     for number, (name, members) in enumerate(zip(names, spans.members(rule, len(names)), strict=True)):
-        times = np.array([alerts.start[members], alerts.end[members], label_codes[alerts.group[members]]])
         profiles[name] = RuleProfile(
             told=told.get(name, {}),
             unplaced=frozenset(unplaced.get(name, ())),
@@ -57,16 +57,22 @@ def profiles_of(
                 names[other]: float(shares[number, other])
                 for other in np.flatnonzero(shares[number]).tolist()
             },
-            timing=hashlib.sha256(times[:, np.lexsort(times)].tobytes()).hexdigest(),
+            timing=timings[number],
         )
-    return Profiles(profiles, caused)
+    return Profiles(profiles, caused, urgent)
+
+
+def _hashed(alerts: Spans, label_codes: Ints) -> str:
+    columns = np.array([alerts.start, alerts.end, label_codes[alerts.group]])
+    return hashlib.sha256(columns[:, np.lexsort(columns)].tobytes()).hexdigest()
 
 
 def _meetings(
     matched: Sequence[Matched], paging: Paging | None, events: Events, counted: Bools
-) -> tuple[dict[str, dict[str, Told]], dict[str, set[str]], dict[str, int]]:
-    """Return each rule's catches and its unplaced events, and how many alerts each event caused."""
+) -> tuple[dict[str, dict[str, Told]], dict[str, set[str]], dict[str, int], dict[str, float]]:
+    """Return each rule's catches and its unplaced events, and each event's alerts and its urgent delay."""
     told, unplaced, caused = dict[str, dict[str, Told]](), dict[str, set[str]](), dict[str, int]()
+    urgent: dict[str, tuple[int, float]] = {}
     for signal in matched:
         seen = set[tuple[int, int]]()
         is_paged = None if paging is None else paging.fate[signal.firings.rows] == PAGED
@@ -83,13 +89,15 @@ def _meetings(
                 caused[name] = caused.get(name, 0) + ((event, alert) not in seen)
                 seen.add((event, alert))
                 delay = (moment - int(events.start[event])) / SECOND
+                rank = severity_rank(labels.severity), delay
+                urgent[name] = min(urgent.get(name, rank), rank)
                 before = told.setdefault(labels.rule, {}).get(name, Told(delay, frozenset()))
                 severities = before.severities | {labels.severity or ""}
                 pages = before.pages or (is_paged is not None and bool(is_paged[alert]))
                 told[labels.rule][name] = Told(min(delay, before.delay_seconds), severities, pages)
             else:
                 unplaced.setdefault(labels.rule, set()).add(name)
-    return told, unplaced, caused
+    return told, unplaced, caused, {name: delay for name, (_, delay) in urgent.items()}
 
 
 def is_at_night(moments: Ints, zone: tzinfo) -> Bools:

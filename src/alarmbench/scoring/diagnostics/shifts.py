@@ -10,7 +10,7 @@ from alarmbench.scoring import spans
 from alarmbench.scoring.figures.signal import ScoredSignal
 from alarmbench.scoring.windows.masks import Mask
 
-_ZONE_HOURS = sorted([*range(1, 15), 2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 9.5, 10.5])
+ZONE_HOURS = sorted([*range(1, 15), 2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 9.5, 10.5])
 _LAG_MINUTES = range(1, 46)
 _MOST_ENTRIES = 2000
 
@@ -40,7 +40,7 @@ def shifts_of(scored: ScoredSignal) -> Shifts | None:
     def best(moves: Iterable[float]) -> Fit:
         return max(map(fit, moves), key=lambda moved: moved.f1)
 
-    unmoved, zone = fit(0), best(sign * hours for hours in _ZONE_HOURS for sign in (1, -1))
+    unmoved, zone = fit(0), best(sign * hours for hours in ZONE_HOURS for sign in (1, -1))
     if zone.f1 <= 1.25 * unmoved.f1:
         return None
     return Shifts(unmoved, zone, best(minutes / 60 for minutes in _LAG_MINUTES))
