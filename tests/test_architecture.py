@@ -34,6 +34,9 @@ MAY_IMPORT = {
     "judging.review": "model results judging.cutoffs judging.assessment judging.facts judging.comparison "
     "judging.words",
     "judging.conformance": "model results judging.bench",
+    "judging.tuning": "model results judging.cutoffs judging.assessment judging.facts "
+    "judging.review judging.words",
+    "tuning": "model metrics formats results scoring replaying",
     "history": "model formats",
     "replaying": "model formats",
     "datasets": "model formats",
@@ -43,7 +46,7 @@ MAY_IMPORT = {
     "audit": "model results scoring judging.conformance datasets",
     "report": "model results history replaying datasets audit campaign",
     "api": "model metrics formats results scoring judging history replaying datasets detectors "
-    "protocols report",
+    "protocols tuning report",
     "cli": "model formats scoring judging history replaying datasets audit campaign report api",
 }
 

@@ -32,12 +32,14 @@ from alarmbench.results.figures import FIGURES
 from alarmbench.results.nab import NabReport
 from alarmbench.results.report import ScoreReport, StudyReport
 from alarmbench.results.review import ReviewReport
+from alarmbench.results.tuning import TuningReport
 
 PINNED = Path(__file__).with_suffix(".txt")
 DOCUMENTS = {
     "report": ScoreReport,
     "transfer": StudyReport,
     "review": ReviewReport,
+    "tuning": TuningReport,
     "nab": NabReport,
     "check": Check,
     "audit": Audit,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from alarmbench.formats.tables import Tabular
+from alarmbench.formats.text import extension
 from alarmbench.model.errors import refusal
 from alarmbench.model.words import quoted
 
@@ -33,6 +34,10 @@ def named(outputs: Outputs) -> dict[str, Output]:
             remedy = "Name them, as NAME=FILE; or join one detector's files, as SIGNAL:FILE,SIGNAL:FILE"
             raise refusal("score", f"two outputs would be named {quoted(name)}", remedy)
     return dict(pairs)
+
+
+def is_rules(path: Path) -> bool:
+    return path.is_dir() or extension(path) in (".yml", ".yaml", ".rules")
 
 
 def before_and_after(before: Output, after: Output) -> dict[str, Output]:

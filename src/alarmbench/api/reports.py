@@ -15,6 +15,7 @@ from alarmbench.results.comparisons import Gate
 from alarmbench.results.measurement import Measurement
 from alarmbench.results.report import ScoreReport, StudyReport
 from alarmbench.results.review import ReviewReport
+from alarmbench.results.tuning import TuningReport
 
 if TYPE_CHECKING:
     from alarmbench.protocols.plan import Benchmarked
@@ -25,7 +26,7 @@ class Report:
 
     def __init__(
         self,
-        content: ScoreReport | StudyReport | ReviewReport,
+        content: ScoreReport | StudyReport | ReviewReport | TuningReport,
         sources: "Sequence[Measurement | Benchmarked]",
     ) -> None:
         """There is a source for each data set, in their order."""
@@ -33,7 +34,7 @@ class Report:
 
     @property
     def _gates(self) -> list[Gate]:
-        return [] if isinstance(self._content, StudyReport) else self._content.gates
+        return [] if isinstance(self._content, StudyReport | TuningReport) else self._content.gates
 
     @property
     def _zone(self) -> tzinfo:
@@ -52,10 +53,14 @@ class Report:
         """Write report.html, report.json and report.md, each whole or not at all. `bench` adds its scores."""
         from alarmbench.report.pages import score_pages, study_pages
         from alarmbench.report.review_pages import review_pages
+        from alarmbench.report.tuning_pages import tuning_pages
 
         content = self._content
         if isinstance(content, ReviewReport):
             write_report(Path(folder), content, *review_pages(content, self._zone))
+            return
+        if isinstance(content, TuningReport):
+            write_report(Path(folder), content, *tuning_pages(content))
             return
         reports = content.datasets if isinstance(content, StudyReport) else {"": content}
         for (name, report), source in zip(reports.items(), self._sources, strict=True):
@@ -73,8 +78,10 @@ class Report:
         write_files(Path(path).parent, {Path(path).name: junit(self._gates, self._content.conclusion)})
 
     def _summary(self, console: Any = None) -> Any:
-        from alarmbench.report.terminal import bench, review, scores
+        from alarmbench.report.terminal import bench, review, scores, tuning
 
+        if isinstance(self._content, TuningReport):
+            return tuning.tuning_summary(self._content)
         if isinstance(self._content, ReviewReport):
             return review.review_summary(self._content, self._zone)
         if isinstance(self._content, StudyReport):

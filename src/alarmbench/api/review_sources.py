@@ -19,7 +19,7 @@ from alarmbench.replaying.job import notes_on, require_data
 from alarmbench.replaying.output import alerts_table
 from alarmbench.replaying.plans import steps_of
 from alarmbench.replaying.presence import Presence
-from alarmbench.replaying.runner import Choice, Progress, fetch_fired, replay_rules
+from alarmbench.replaying.runner import Choice, Progress, Run, fetch_fired, replay_rules
 
 _USUAL_RANGE = 30 * DAY
 
@@ -43,6 +43,24 @@ def range_on(server: Server, start: int | None, end: int | None) -> tuple[tuple[
     return (first, last), f"The range runs from {iso(first)} ({why}) to {iso(last)}."
 
 
+def replayed(
+    sources: Sequence[Path],
+    server: Server,
+    span: tuple[int, int],
+    choice: Choice,
+    progress: Progress,
+    lead: int = 0,
+) -> Run:
+    rules = read_rules(sources)
+    run = replay_rules(rules, choice.among(rules), server, span, None, progress, lead)
+    require_data(run, server, span)
+    run.caveats += [
+        *on_data(run.rules),
+        *(Caveat(note, "Check that this is intended.") for note in rules.notes),
+    ]
+    return run
+
+
 def fetched(
     sources: Sequence[Path],
     server: Server,
@@ -53,13 +71,7 @@ def fetched(
 ) -> Fetched:
     """With no sources, return what really fired."""
     if sources:
-        rules = read_rules(sources)
-        run = replay_rules(rules, choice.among(rules), server, span, None, progress)
-        require_data(run, server, span)
-        run.caveats += [
-            *on_data(run.rules),
-            *(Caveat(note, "Check that this is intended.") for note in rules.notes),
-        ]
+        run = replayed(sources, server, span, choice, progress)
         known = [alerts.plan.rule for alerts in run.rules if alerts.plan]
     else:
         run, known = fetch_fired(choice, server, span, None, progress), list[Rule]()

@@ -11,13 +11,12 @@ import numpy as np
 from alarmbench.api import parsing
 from alarmbench.api.evaluation import read_evaluation
 from alarmbench.api.options import CompareOptions
-from alarmbench.api.outputs import Output, before_and_after, named
+from alarmbench.api.outputs import Output, before_and_after, is_rules, named
 from alarmbench.api.reports import Report
 from alarmbench.api.review_sources import fetched, on_the_way, range_on
 from alarmbench.formats.prometheus.routing import read_routing
 from alarmbench.formats.prometheus.server import Server
 from alarmbench.formats.selection import read_conditions
-from alarmbench.formats.text import extension
 from alarmbench.judging.facts import Facts
 from alarmbench.judging.judge import judge
 from alarmbench.judging.review.conclusion import Background, review_of
@@ -116,7 +115,7 @@ def _from_files(subject: Subject) -> dict[str, Output]:
     if not subject.sources:
         raise refusal("review", "there is nothing to review", "Give --prometheus, or a file of alerts")
     for path in (*subject.sources, *subject.against):
-        if path.is_dir() or extension(path) in (".yml", ".yaml", ".rules"):
+        if is_rules(path):
             raise refusal(str(path), "rules need a server's history to run on", "Add --prometheus URL")
     if len(subject.sources) > 1 or len(subject.against) > 1:
         raise refusal("review", "it takes one file of alerts", "Join the files")

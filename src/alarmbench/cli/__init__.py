@@ -13,11 +13,12 @@ from alarmbench.cli.nab_command import nab
 from alarmbench.cli.replay_command import replay
 from alarmbench.cli.review_command import review
 from alarmbench.cli.shell import Commands
+from alarmbench.cli.tune_command import tune
 
 
 @click.group(
     cls=Commands,
-    commands=[bench, campaign, compare, dataset_group, demo, history, nab, replay, review, score],
+    commands=[bench, campaign, compare, dataset_group, demo, history, nab, replay, review, score, tune],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="alarmbench")

@@ -12,20 +12,10 @@ from alarmbench.cli.generated_options import options_of, typed
 from alarmbench.cli.server_options import opened_server, querying_options
 from alarmbench.cli.shell import output_options, progress_bar
 
-_ON_THE_ACCOUNT = (
-    "from_",
-    "to",
-    "where",
-    "truth_where",
-    "slack",
-    "lead",
-    "global_rules",
-    "require",
-    "accept",
-)
-_ON_TIMES = ("timezone", "date_order", "close_at")
+_ON_THE_ACCOUNT = ("from_", "to", "where", "truth_where", "slack", "lead", "global_rules")
 _ON_NAMES = ("columns", "truth_columns", "mapping", "mapping_file", "ignore_dimensions", "tags")
-_OPTIONS = (*_ON_THE_ACCOUNT, *_ON_TIMES, *_ON_NAMES)
+ACCOUNT_OPTIONS = (*_ON_THE_ACCOUNT, "timezone", "date_order", "close_at", *_ON_NAMES)
+_OPTIONS = (*ACCOUNT_OPTIONS, "require", "accept")
 
 
 @click.command()

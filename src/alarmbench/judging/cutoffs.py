@@ -31,6 +31,11 @@ MANY_ALERTS_A_WEEK = 7
 TOGETHER = 0.8  # of each rule's bursts
 FEWEST_TOGETHER = 3  # alerts
 
+# In tuning:
+FEWEST_OUTAGES_TO_TUNE = 5  # that are caught
+BEARABLE_LOSS = 0.1  # of the catches, by searches that had not seen them
+WORTH_A_CHANGE = 0.75  # of the current false alerts
+
 # Between two window sizes, in AUC-ROC or F1:
 REAL_CHANGE = 0.05  # a smaller step across a cut-off changes no conclusion
 LARGE_CHANGE = 0.1  # this much matters by itself

@@ -4,7 +4,13 @@ from alarmbench.judging.assessment import assess, copies_labels, is_credited
 from alarmbench.judging.cutoffs import CHANCE_LOW
 from alarmbench.model.words import level, plural
 from alarmbench.results.measurement import DetectorMeasurement
-from alarmbench.results.signals import Reversed, SignalResult, ThresholdChoice, ThresholdSelection
+from alarmbench.results.signals import (
+    AlertCounts,
+    Reversed,
+    SignalResult,
+    ThresholdChoice,
+    ThresholdSelection,
+)
 
 
 def assessed(
@@ -24,6 +30,11 @@ def assessed(
         threshold_selection=calibrated
         or _described(measured.threshold_choice, figures.threshold, has_scores=figures.has_scores),
         sign_reversed=sign_reversed,
+        alerts=AlertCounts(
+            caught=len(alerts.catches.caught),
+            false_alerts=alerts.false_alerts,
+            always_on=len(alerts.always_on),
+        ),
     )
 
 

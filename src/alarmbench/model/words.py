@@ -74,6 +74,18 @@ def duration(seconds: float) -> str:
     return f"{amount(seconds)} s"
 
 
+def prometheus_duration(seconds: float) -> str:
+    """
+    >>> [prometheus_duration(seconds) for seconds in (0, 600, 5400, 0.5)]
+    ['0s', '10m', '1h30m', '500ms']
+    """
+    rest, spelled = round(seconds * 1000), ""
+    for unit, size in (("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1)):
+        count, rest = divmod(rest, size)
+        spelled += f"{count}{unit}" * bool(count)
+    return spelled or "0s"
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 or noun.endswith("s") else "s")
 
@@ -91,6 +103,10 @@ def listing(items: Sequence[object], most: int = 5, last: str = "and") -> str:
 
 def assignments(dimensions: Iterable[tuple[str, str]]) -> str:
     return ", ".join(f"{key}={value}" for key, value in dimensions)
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def clip(text: str, most: int) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from alarmbench.formats.prometheus.answers import Answer, Runs, Steps
+from alarmbench.formats.prometheus.answers import NO_RUNS, Answer, Runs, Steps
 from alarmbench.formats.prometheus.results import caveats_of
 from alarmbench.formats.prometheus.server import Server
 from alarmbench.model import limits
@@ -37,6 +37,8 @@ class Alerts:
     has_data: Bools | None = None  # None where the expression cannot show it
     missing: list[str] = field(default_factory=list)  # the selectors that match nothing
     series: int = 0  # how many it is known to have watched
+    holding_since_warm_up: Runs = NO_RUNS
+    evaluated: tuple[int, int] = (0, 0)  # the steps at which it could run, counted likewise
 
     @property
     def title(self) -> str:
@@ -101,6 +103,8 @@ def evaluate(plan: Plan, server: Server, stored: tuple[int, int], advance: Advan
         is_known=fetch.is_known[plan.warm_up :],
         caveats=caveats,
         plan=plan,
+        holding_since_warm_up=holds,
+        evaluated=(low, high),
     )
 
 

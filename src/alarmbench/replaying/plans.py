@@ -12,7 +12,7 @@ from alarmbench.model.time import MILLISECOND, SECOND
 from alarmbench.replaying.firing import steps_in
 from alarmbench.replaying.labels import Labeller
 from alarmbench.replaying.outline import Term, outline
-from alarmbench.replaying.probes import ABSENT, Probe, probe_of, unfiltered
+from alarmbench.replaying.probes import ABSENT, Probe, Spelling, probe_of, unfiltered
 from alarmbench.replaying.recordings import Recordings, Uses
 
 _STEPS_KEPT_ALIVE = 1440  # how long keep_firing_for may have bridged short runs before the range
@@ -29,6 +29,8 @@ class Plan:
     uses: Uses
     recorded: dict[str, list[str]]  # the rule's selectors of recordings, unfiltered: now, and a while ago
     limited: dict[Rule, str]  # each recording under a group's limit, and its query
+    spelled: Spelling  # gives the query for a part of the expression
+    lead: int = 0  # a further warm-up, for trying longer durations
 
     @property
     def hold(self) -> int:
@@ -41,7 +43,8 @@ class Plan:
     @property
     def warm_up(self) -> int:
         """Steps before the first, so that an alert that was under way then is not lost."""
-        return self.hold + self.keep_firing + 1 + _STEPS_KEPT_ALIVE * bool(self.hold and self.keep_firing)
+        kept_alive = _STEPS_KEPT_ALIVE * bool(self.lead or (self.hold and self.keep_firing))
+        return self.hold + self.keep_firing + 1 + steps_in(self.lead, self.steps.step) + kept_alive
 
     def with_simpler_probe(self) -> "Plan":
         """Without its filters, a join may match too many series."""
@@ -89,6 +92,7 @@ def plan_of(rule: Rule, steps: Steps, recordings: Recordings) -> Plan:
         probe=probe_of(root, spelled),
         labeller=Labeller(rule),
         uses=uses,
+        spelled=spelled,
         recorded={selector: texts for selector, texts in recorded.items() if not ABSENT.search(texts[0])},
         limited={
             used: recordings.query(used, recordings.outline_of(used), steps.step)

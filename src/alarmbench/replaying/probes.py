@@ -49,8 +49,8 @@ def probe_of(root: Term, spelled: Spelling) -> Probe | None:
     everything, term = spelled(root, edit=unfiltered), root.bare
     if everything == spelled(root) or ABSENT.search(everything):
         return None
-    sides = [part for part in term.parts if not _is_constant(part)]
-    if not _is_comparison(term) or (len(term.parts), len(sides)) != (2, 1) or _is_filter(sides[0].bare):
+    sides = [part for part in term.parts if not is_constant(part)]
+    if not is_comparison(term) or (len(term.parts), len(sides)) != (2, 1) or _is_filter(sides[0].bare):
         return Probe(everything)
     is_left = sides[0] is term.parts[0]
     direction = term.operators[0][0] if is_left else _MIRRORED[term.operators[0][0]]
@@ -70,7 +70,7 @@ def unfiltered(term: Term, text_of: Callable[[Term], str]) -> str | None:
     if not _is_filter(term):
         return None
     vectors = [part for part in term.parts if not part.is_scalar]
-    if len(vectors) == 1 or not _is_comparison(term):
+    if len(vectors) == 1 or not is_comparison(term):
         return text_of((vectors or term.parts)[0])
     joints = (re.sub(r"([<>=!]=?)(?: ?bool\b)?", r"\1 bool ", joint, count=1) for joint in term.joints)
     return "".join(joint + part for joint, part in zip(joints, [*map(text_of, term.parts), ""], strict=True))
@@ -89,14 +89,14 @@ def needs(term: Term, missing: Collection[str]) -> bool:
     return all(lacking) if {"or", "default"} & set(operators) else any(lacking)
 
 
-def _is_comparison(term: Term) -> bool:
+def is_comparison(term: Term) -> bool:
     is_filtering = not all(re.search(r"= ?bool\b|[<>] ?bool\b", joint.lower()) for joint in term.joints[1:-1])
     return term.kind == "operation" and term.operators[0] in COMPARISONS and is_filtering
 
 
 def _is_filter(term: Term) -> bool:
-    return _is_comparison(term) or (term.kind == "operation" and term.operators[0] in ("and", "unless"))
+    return is_comparison(term) or (term.kind == "operation" and term.operators[0] in ("and", "unless"))
 
 
-def _is_constant(term: Term) -> bool:
+def is_constant(term: Term) -> bool:
     return all(part.kind != "selector" and part.name in ("", "+", "-") for part in term.walk())

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from alarmbench.formats.prometheus.answers import Steps
@@ -67,6 +67,7 @@ def replay_rules(
     span: tuple[int, int],
     step: int | None,
     progress: Progress,
+    lead: int = 0,
 ) -> Run:
     """A rule that cannot be replayed does not stop the others, but marks the whole run as unfaithful."""
     choice.require_known(rules)
@@ -76,14 +77,14 @@ def replay_rules(
 
     @cache
     def data_begin(reach: int) -> int | None:
-        start = (span[0] - reach - DAY) // DAY * DAY  # a day more allows for the warm-up
+        start = (span[0] - reach - lead - DAY) // DAY * DAY  # a day more allows for the warm-up
         first = presence.first_data(steps_of((start, span[1]), step or MINUTE))
         return first if first > start else None
 
     recordings = Recordings(rules.recordings, step or MINUTE, data_begin)
     for rule, steps in grids.items():
         with _refusing(rule, run):
-            plans.append(_plan(rule, steps, recordings, server))
+            plans.append(replace(_plan(rule, steps, recordings, server), lead=lead))
     if plans:
         _evaluate(plans, presence, server, span, run, progress)
     if not run.rules:

@@ -42,7 +42,10 @@ def render(template: str, **context: Any) -> str:
     return environment.get_template(template).render(**context)
 
 
-def plain_pages(kind: str, report: BaseModel, notes: list[str], grids: list[Grid]) -> tuple[str, str]:
-    """A conclusion, some notes and some tables."""
+def plain_pages(
+    kind: str, report: BaseModel, notes: list[str], grids: list[Grid], diff: str = ""
+) -> tuple[str, str]:
+    """A conclusion, some notes, some tables, and perhaps a diff."""
     context = {"kind": kind, "report": report, "notes": notes, "grids": grids, "most": 1000}
+    context["diff"] = [printable(line) for line in diff.splitlines()]
     return render("plain.html", **context), render("plain.md", **context)

@@ -6,7 +6,6 @@ from datetime import tzinfo
 from alarmbench.model.words import clip, plural
 from alarmbench.report.rendering import plain_pages
 from alarmbench.report.tables import review as tables
-from alarmbench.report.tables.grid import Grid
 from alarmbench.results.review import ReviewReport
 
 _KIND = "Review of alert rules"
@@ -16,12 +15,7 @@ _ROWS_IN_A_COMMENT, _CHARACTERS_OF_A_GATE = 4, 200
 def review_pages(review: ReviewReport, zone: tzinfo) -> tuple[str, str]:
     """With --against, the Markdown is short enough to be a comment on the pull request."""
     gates = [f"{'Passed' if gate.passed else 'FAILED'} {gate.rule}: {gate.message}" for gate in review.gates]
-    warnings = Grid(
-        "Warnings",
-        "",
-        ["Finding", "What to do"],
-        [[found.message, found.remedy] for found in review.findings],
-    )
+    warnings = tables.warnings(review.findings)
     changes = [] if review.changes is None else [tables.changes(review)]
     grids = [
         *changes,

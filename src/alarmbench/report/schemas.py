@@ -12,6 +12,7 @@ from alarmbench.model.truth import GroundTruth
 from alarmbench.results.nab import NabReport
 from alarmbench.results.report import ScoreReport, StudyReport
 from alarmbench.results.review import ReviewReport
+from alarmbench.results.tuning import TuningReport
 
 
 def schemas() -> dict[str, str]:
@@ -24,6 +25,7 @@ def schemas() -> dict[str, str]:
         "dataset-audit": Audit.model_json_schema(mode="serialization"),
         "transfer-report": StudyReport.model_json_schema(mode="serialization"),
         "review-report": ReviewReport.model_json_schema(mode="serialization"),
+        "tuning-report": TuningReport.model_json_schema(mode="serialization"),
         "nab-report": NabReport.model_json_schema(mode="serialization"),
     }
     return {

@@ -88,6 +88,14 @@ class Reversed(Variant):
     threshold_selection: ThresholdSelection
 
 
+class AlertCounts(Result):
+    """As in the account by incidents and alerts, on one signal."""
+
+    caught: int
+    false_alerts: int
+    always_on: int = Field(description="How many series are. Their alerts count as neither.")
+
+
 class OperatingPoint(Result):
     rule: str = Field(
         description="A percentile of the normal reference scores, "
@@ -95,6 +103,7 @@ class OperatingPoint(Result):
     )
     saw_labels: bool
     threshold: float
+    alerts: AlertCounts | None = None
     flagged_fraction: float
     precision: float | None
     recall: float | None
@@ -217,6 +226,7 @@ class SignalResult(SignalFigures):
         description="False when the ranking is no better than chance, or F1 does not beat its floor."
     )
     threshold_selection: ThresholdSelection
+    alerts: AlertCounts | None = None
     sign_reversed: Reversed | None = Field(description="Given when the score is inverted.")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,13 +16,13 @@ from alarmbench.results.measurement import (
     RowFlaws,
     SignalMeasurement,
 )
-from alarmbench.results.signals import Pooled, SignalSize
+from alarmbench.results.signals import AlertCounts, Pooled, SignalSize
 from alarmbench.results.tallies import AlertMeasurement
 from alarmbench.scoring import spans
 from alarmbench.scoring.alerts.account import Accountant, watched_by
 from alarmbench.scoring.alerts.cover import Cover, Spans, together
 from alarmbench.scoring.alerts.firings import firings_of
-from alarmbench.scoring.alerts.matching import match
+from alarmbench.scoring.alerts.matching import Matched, match
 from alarmbench.scoring.alerts.occupancy import occupied_time
 from alarmbench.scoring.alerts.pages import page_account
 from alarmbench.scoring.alerts.profiles import profiles_of
@@ -34,16 +35,26 @@ from alarmbench.scoring.figures.detections import DetectionCounter
 from alarmbench.scoring.figures.headline import pooled
 from alarmbench.scoring.figures.intervals import RATE_DIGITS
 from alarmbench.scoring.figures.sample import count_event_blocks
-from alarmbench.scoring.figures.signal import ScoredSignal, score_signal
+from alarmbench.scoring.figures.signal import Decided, ScoredSignal, score_signal
 from alarmbench.scoring.preparation import Inputs, Setup, set_up
 
 
 def measure(given: Inputs, settings: Settings) -> Measurement:
-    setup = set_up(given, settings)
+    return measured_on(set_up(given, settings))
+
+
+def measured_on(setup: Setup) -> Measurement:
+    given, settings = setup.inputs, setup.settings
     counter = DetectionCounter(setup.events, setup.counted, setup.blocks.block_of_event, settings.within)
     accountant = Accountant(setup.events, setup.counted, setup.blocks, settings.slack or 0)
     evaluated = setup.evaluated_set()
     charted = [(name, signal) for signal in evaluated.signals for name in setup.prepared][:MOST_PANELS]
+
+    def matched_of(output: DetectorOutput, decided: Decided) -> Matched:
+        return match(firings_of(output, decided, setup.events, settings), accountant.spans, settings.start)
+
+    def counts_of(output: DetectorOutput, decided: Decided) -> AlertCounts | None:
+        return None if settings.is_review else accountant.counts(matched_of(output, decided))
 
     detectors: dict[str, DetectorMeasurement] = {}
     curves: dict[tuple[str, str], Curves] = {}
@@ -51,16 +62,13 @@ def measure(given: Inputs, settings: Settings) -> Measurement:
     watched: list[Spans] = []
     for output in setup.inputs.outputs:
         signals = {
-            signal: score_signal(prepared.track, prepared.sample, counter, settings)
+            signal: score_signal(
+                prepared.track, prepared.sample, counter, settings, partial(counts_of, output)
+            )
             for signal, prepared in setup.prepared[output.name].items()
             if (output.name, signal) not in given.absent
         }
-        matched = {
-            signal: match(
-                firings_of(output, scored, setup.events, settings), accountant.spans, settings.start
-            )
-            for signal, scored in signals.items()
-        }
+        matched = {signal: matched_of(output, scored) for signal, scored in signals.items()}
         without_data = {
             labels.rule
             for signal, scored in signals.items()

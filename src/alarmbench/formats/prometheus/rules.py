@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -43,6 +43,7 @@ class Rule:
     keep_firing: int = 0
     group: Group = field(default_factory=Group)
     fault: InputError | None = None  # why it could not be read
+    file: str = ""
 
     @property
     def where(self) -> str:
@@ -80,7 +81,7 @@ def read_rules(sources: Sequence[Path]) -> RuleSet:
             raise refusal(str(path), "no groups of rules", remedy)
         for part in parts:
             if part.has("groups"):
-                _add_groups(rules, part)
+                _add_groups(rules, part, str(path))
             else:
                 rules.passed_over.append(part.where if len(parts) > 1 else str(path))
     return _with_alerts(rules, listing(sources))
@@ -109,7 +110,7 @@ def _parts(node: Node) -> Iterator[Node]:
         yield node["spec"] if node.has("kind", "spec") else node["data"] if node.has("status") else node
 
 
-def _add_groups(rules: RuleSet, holder: Node) -> None:
+def _add_groups(rules: RuleSet, holder: Node, file: str = "") -> None:
     names = Counter(group["name"].text() for group in holder["groups"].elements() if not group.has("file"))
     for group in holder["groups"].elements():
         if group.has("file"):
@@ -125,7 +126,7 @@ def _add_groups(rules: RuleSet, holder: Node) -> None:
                 rule = _rule(node, position, settings, group, rules.ignored_keys)
             except InputError as error:
                 rule = Rule(name, node, fault=error)
-            (rules.recordings if node.has("record") else rules.alerts).append(rule)
+            (rules.recordings if node.has("record") else rules.alerts).append(replace(rule, file=file))
 
 
 def _as_in_a_file(group: Node) -> Node:

@@ -1,6 +1,7 @@
 """Findings on a signal's operating point, and on how its threshold came about."""
 
 import math
+import shlex
 from collections.abc import Iterator, Sequence
 
 from alarmbench.judging import assessment
@@ -11,6 +12,8 @@ from alarmbench.model.output import Series
 from alarmbench.model.words import figure, level, level_to_type, listing, percent, plural
 from alarmbench.results.alerts import always_on_words
 from alarmbench.results.findings import Finding
+
+_RAISE, _LOWER = (f"{verb} the threshold, and check it on other data." for verb in ("Raise", "Lower"))
 
 
 @signal_check
@@ -39,12 +42,35 @@ def _on_operating_point(signal: SignalFacts) -> Iterator[Finding]:
 
     best = assessment.hindsight(result.threshold_sensitivity)
     if best and assessment.wastes_ranking(result, result.threshold_sensitivity):
+        alerts = signal.detector.measured.alerts.signals[signal.name]
         message = (
             f"The ranking is sound (AUC-ROC {figure(result.auc_roc.value)}), "
             f"yet F1 is {f1}.{cause if result.flagged_fraction else ''} "
-            f"In hindsight a threshold of {level_to_type(best.threshold)} gives F1 {figure(best.f1)}."
+            f"It catches {len(alerts.catches.caught):,} of {plural(alerts.catches.events, 'event')} "
+            f"with {plural(alerts.false_alerts, 'false alert')}. "
+            f"In hindsight a threshold of {level_to_type(best.threshold)} gives F1 {figure(best.f1)}"
         )
-        yield signal.finding("poor-threshold", message, remedy)
+        if best.alerts:
+            message += (
+                f", and catches {best.alerts.caught:,} with {plural(best.alerts.false_alerts, 'false alert')}"
+            )
+        remedy = remedy if remedy not in (_RAISE, _LOWER) else ""
+        yield signal.finding("poor-threshold", f"{message}.", f"{remedy} {_how_to_tune(signal)}".lstrip())
+
+
+def _how_to_tune(signal: SignalFacts) -> str:
+    facts, output = signal.detector.facts, signal.detector.measured.output
+    scores = f"OUT/scores/{signal.detector.name}.parquet" if facts.run else output.source.path
+    words = ["alarmbench", "tune", scores]
+    words += ["--truth", facts.measured.labels.source.path] if facts.measured.labels.source else []
+    words += ["--rule", signal.name] * (len(signal.detector.measured.signals) > 1)
+    if signal.result.threshold is not None:
+        words += ["--threshold", level_to_type(signal.result.threshold)]
+    # Where it catches too little, keeping only what it catches now would not help.
+    words += ["--budget", "2/week"] * (
+        (signal.result.precision.value or 1) >= (signal.result.recall.value or 0)
+    )
+    return f"For a setting that holds on unseen time, run `{shlex.join(words)}`."
 
 
 def _on_copied_labels(signal: SignalFacts) -> Finding:
@@ -106,11 +132,11 @@ def _cause(signal: SignalFacts) -> tuple[str, str]:
     if result.flagged_fraction and (result.precision.value or 0) < (result.recall.value or 0):
         return (
             f" It flags too much: precision is {figure(result.precision.value)}.",
-            "Raise the threshold, and check it on other data.",
+            _RAISE,
         )
     return (
         f" It flags too little: recall is {figure(result.recall.value)}." if result.flagged_fraction else "",
-        "Lower the threshold, and check it on other data.",
+        _LOWER,
     )
 
 

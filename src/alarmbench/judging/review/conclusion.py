@@ -73,11 +73,7 @@ def review_of(facts: Facts, report: ScoreReport, background: Background) -> Revi
         ),
     )
     smallest, quietest = (_choice(adviser, rules) for rules in (adviser.smallest, adviser.quietest))
-    codes = _ON_ALERTS + _ON_INCIDENTS * bool(facts.measured.dataset.events)
-    findings = {
-        side: [found for found in result.findings if found.code in codes]
-        for side, result in report.detectors.items()
-    }
+    findings = input_findings(facts, report)
     changes, losses = None, report.comparison.losses if report.comparison else {}
     if earlier:
         old, new = (
@@ -130,6 +126,14 @@ def review_of(facts: Facts, report: ScoreReport, background: Background) -> Revi
         changes=changes,
         gates=[*report.gates, *noise_gates(facts, background.noise_bounds, stuck)],
     )
+
+
+def input_findings(facts: Facts, report: ScoreReport) -> dict[str, list[Finding]]:
+    codes = _ON_ALERTS + _ON_INCIDENTS * bool(facts.measured.dataset.events)
+    return {
+        side: [found for found in result.findings if found.code in codes]
+        for side, result in report.detectors.items()
+    }
 
 
 def _adviser(facts: Facts, report: ScoreReport, name: str) -> Adviser:

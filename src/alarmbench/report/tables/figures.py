@@ -5,7 +5,7 @@ from alarmbench.report.tables.cells import NAMES, WHO, detected, estimate, estim
 from alarmbench.report.tables.grid import Cell, Grid, Rows
 from alarmbench.results.figures import ESTIMATES, labels_of
 from alarmbench.results.report import ScoreReport
-from alarmbench.results.signals import Headline, SignalResult
+from alarmbench.results.signals import AlertCounts, Headline, SignalResult
 
 
 def headline(report: ScoreReport) -> Grid:
@@ -46,18 +46,45 @@ def thresholds(report: ScoreReport) -> Grid:
         )
         rates = map(figure, (result.precision.value, result.recall.value, result.f1.value))
         in_use = Cell("In use", selection.description)
-        rows.append([name, signal, in_use, used, percent(result.flagged_fraction), *rates])
+        rows.append(
+            [name, signal, in_use, used, percent(result.flagged_fraction), *rates, *_counts(result.alerts)]
+        )
         for point in result.threshold_sensitivity:
             rule = Cell("Best F1 in hindsight", "saw the labels") if point.saw_labels else point.rule
             rates = map(figure, (point.precision, point.recall, point.f1))
-            rows.append(["", "", rule, level(point.threshold), percent(point.flagged_fraction), *rates])
+            rows.append(
+                [
+                    "",
+                    "",
+                    rule,
+                    level(point.threshold),
+                    percent(point.flagged_fraction),
+                    *rates,
+                    *_counts(point.alerts),
+                ]
+            )
     note = "Percentiles are of the baseline's scores or, with no baseline, of all normal windows."
     return Grid(
         "Thresholds and sensitivity to them",
         note,
-        [*WHO, "Rule", "Threshold", "Flagged", *labels_of("precision", "recall", "f1")],
+        [
+            *WHO,
+            "Rule",
+            "Threshold",
+            "Flagged",
+            *labels_of("precision", "recall", "f1"),
+            "Events caught",
+            "False alerts",
+        ],
         rows,
     )
+
+
+def _counts(alerts: AlertCounts | None) -> list[str | Cell]:
+    if not alerts:
+        return ["", ""]
+    stuck = f"{alerts.always_on:,} always on" * bool(alerts.always_on)
+    return [f"{alerts.caught:,}", Cell(f"{alerts.false_alerts:,}", stuck)]
 
 
 def prevalences(report: ScoreReport) -> Grid:

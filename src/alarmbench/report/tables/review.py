@@ -1,9 +1,11 @@
 """The tables of a review."""
 
+from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
 from alarmbench.model.words import amount, duration, figure, listing, percent
 from alarmbench.report.tables.grid import Cell, Grid, Rows
+from alarmbench.results.findings import Finding
 from alarmbench.results.review import IncidentReview, ReviewReport
 
 QUIET = {"silent": "Silent", "without-data": "Without data"}
@@ -119,6 +121,12 @@ def changes(review: ReviewReport) -> Grid:
     return Grid(
         "Changed rules", "" if rows else "No rule's alerts differ.", header, rows
     ).without_empty_columns()
+
+
+def warnings(findings: Sequence[Finding]) -> Grid:
+    return Grid(
+        "Warnings", "", ["Finding", "What to do"], [[found.message, found.remedy] for found in findings]
+    )
 
 
 def on_windows(review: ReviewReport) -> list[str]:

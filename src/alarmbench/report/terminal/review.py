@@ -7,10 +7,10 @@ from rich.console import Group, RenderableType
 from alarmbench.model.words import listing, plural
 from alarmbench.report.tables import review as tables
 from alarmbench.report.tables.grid import Grid
-from alarmbench.report.terminal.widgets import table, text
+from alarmbench.report.terminal.widgets import table, text, warning_lines
 from alarmbench.results.review import ReviewReport
 
-_MOST_RULES, _MOST_INCIDENTS, _MOST_WARNINGS = 20, 8, 4
+_MOST_RULES, _MOST_INCIDENTS = 20, 8
 
 
 def review_summary(review: ReviewReport, zone: tzinfo) -> RenderableType:
@@ -33,17 +33,7 @@ def review_summary(review: ReviewReport, zone: tzinfo) -> RenderableType:
     for gate in review.gates:
         result = text("passed", "green") if gate.passed else text("FAILED", "bold red")
         parts.append(result + text(f" {gate.rule}: {gate.message}"))
-    warnings = [finding for finding in review.findings if finding.level == "warning"]
-    # What puts the catches in doubt comes before the notes on single inputs.
-    warnings.sort(key=lambda finding: finding.code == "doubtful-input")
-    parts += [""] * bool(warnings)
-    for finding in warnings[:_MOST_WARNINGS]:
-        parts.append(
-            text(finding.code, "yellow") + text(f": {finding.message} ") + text(finding.remedy, "dim")
-        )
-    if (more := len(warnings) - _MOST_WARNINGS) > 0:
-        parts.append(text(f"The written report has {plural(more, 'more warning')}.", "dim"))
-    return Group(*parts)
+    return Group(*parts, *warning_lines(review.findings))
 
 
 def _table(grid: Grid, most: int, noun: str) -> list[RenderableType]:

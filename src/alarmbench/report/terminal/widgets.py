@@ -1,5 +1,6 @@
 """Users' text goes in as `Text`, never as markup."""
 
+from collections.abc import Sequence
 from io import StringIO
 
 from rich import box
@@ -7,10 +8,12 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from alarmbench.model.words import clip, printable
+from alarmbench.model.words import clip, plural, printable
 from alarmbench.report.tables.grid import Cell, Rows
+from alarmbench.results.findings import Finding
 
 UNWRAPPED = 10_000  # the width of output that is not for a terminal
+_MOST_WARNINGS = 4
 
 
 def text(words: str, style: str = "") -> Text:
@@ -32,6 +35,19 @@ def table(header: list[str], rows: Rows, uncut: int = 0) -> Table:
             )
         )
     return grid
+
+
+def warning_lines(findings: Sequence[Finding]) -> list[Text]:
+    """What puts the catches in doubt comes before the notes on single inputs."""
+    warnings = [finding for finding in findings if finding.level == "warning"]
+    warnings.sort(key=lambda finding: finding.code == "doubtful-input")
+    lines = [
+        text(finding.code, "yellow") + text(f": {finding.message} ") + text(finding.remedy, "dim")
+        for finding in warnings[:_MOST_WARNINGS]
+    ]
+    if (more := len(warnings) - _MOST_WARNINGS) > 0:
+        lines.append(text(f"The written report has {plural(more, 'more warning')}.", "dim"))
+    return [Text(), *lines] if lines else []
 
 
 def as_text(summary: RenderableType) -> str:

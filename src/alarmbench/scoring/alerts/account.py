@@ -10,6 +10,7 @@ from alarmbench.model.arrays import Bools, Ints
 from alarmbench.model.output import Series
 from alarmbench.model.time import SECOND
 from alarmbench.results.alerts import OUTCOMES, AlertAccount, AlertTotals, Catch, EventOutcome, RuleAccount
+from alarmbench.results.signals import AlertCounts
 from alarmbench.results.tallies import AlertMeasurement, Catches, SignalAlerts
 from alarmbench.scoring.alerts.cover import Cover, Spans, together
 from alarmbench.scoring.alerts.firings import LabelSet
@@ -90,6 +91,13 @@ class Accountant:
                 together(*(signal.firings.alerts.where(signal.takes_part) for signal in matched))
             ),
             early_by=self._early(matched, self._counted & ~is_caught),
+        )
+
+    def counts(self, matched: Matched) -> AlertCounts:
+        return AlertCounts(
+            caught=int((self._grades(matched.meetings) == CAUGHT).sum()),
+            false_alerts=int(matched.is_false.sum()),
+            always_on=int(matched.is_always_on.sum()),
         )
 
     def _grades(self, meetings: Meetings) -> Ints:

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alarmbench.model.arrays import Bools, Ints
+from alarmbench.model.arrays import Bools, Floats, Ints
 from alarmbench.model.output import SEVERITY_LABELS, SEVERITY_ORDER, DetectorOutput, Series
 from alarmbench.model.settings import Settings
 from alarmbench.scoring import spans
 from alarmbench.scoring.alerts.cover import Cover, Spans
-from alarmbench.scoring.figures.signal import ScoredSignal
+from alarmbench.scoring.figures.signal import Decided
 from alarmbench.scoring.windows.masks import Mask
+from alarmbench.scoring.windows.track import Track
 
 
 class Fired(NamedTuple):
@@ -22,7 +23,7 @@ class Fired(NamedTuple):
     rows: Ints | None = None  # of each alert in a list
 
 
-def listed(output: DetectorOutput, scored: ScoredSignal, watched: Cover) -> Fired:
+def listed(output: DetectorOutput, scored: Decided, watched: Cover) -> Fired:
     line, end = scored.labeled.timeline, np.maximum(np.asarray(output.end), output.time + 1)
     series = _series_of_rows(output, scored)
     rows = np.flatnonzero((series >= 0) & (watched.within(Spans(0 * series, output.time, end)) > 0))
@@ -36,33 +37,40 @@ def listed(output: DetectorOutput, scored: ScoredSignal, watched: Cover) -> Fire
     return Fired(label_sets, [0] * len(present), alerts, lambda chosen, _: alerts.start[chosen], rows)
 
 
-def flagged_runs(output: DetectorOutput, scored: ScoredSignal, is_watched: Mask, settings: Settings) -> Fired:
+def flagged_runs(output: DetectorOutput, scored: Decided, is_watched: Mask, settings: Settings) -> Fired:
     line, flags = scored.labeled.timeline, scored.decision.flags
     first, after, label_set = (
         _runs_of_label_sets(output, scored, settings) if output.label_sets else (*line.runs(flags), None)
     )
     is_seen = (is_watched & flags).within(first, after) > 0
     first, after = first[is_seen], after[is_seen]
-    series, edges = line.series_of(first), line.span_of(first, after)
-
-    def decided(chosen: Ints, onset: Ints) -> Ints:
-        inside, _ = line.overlapping(series[chosen], onset, onset + 1)
-        rows = inside.clip(first[chosen], after[chosen] - 1)
-        return scored.track.decision_times(rows, scored.decision.limits)
-
+    alerts, decided = runs_as_alerts(scored.track, scored.decision.limits, first, after)
     if label_set is None:
-        return Fired(line.series, range(len(line.series)), Spans(series, *edges), decided)
+        return Fired(line.series, range(len(line.series)), alerts, decided)
     # Label sets that never fire stay, so that a quiet rule is still in the account.
     series_of = np.full(len(output.label_sets), -1)
     series_of[output.label_set_of_row] = _series_of_rows(output, scored)
     present = np.flatnonzero(series_of >= 0)
     label_sets = [output.label_sets[number] for number in present.tolist()]
-    alerts = Spans(present.searchsorted(label_set[is_seen]), *edges)
+    alerts = alerts._replace(group=present.searchsorted(label_set[is_seen]))
     return Fired(label_sets, series_of[present].tolist(), alerts, decided)
 
 
+def runs_as_alerts(
+    track: Track, limits: Floats | float, first: Ints, after: Ints
+) -> tuple[Spans, Callable[[Ints, Ints], Ints]]:
+    """Return the alerts by series, and when each tells of an event: at its first window in that."""
+    line, series = track.timeline, track.timeline.series_of(first)
+
+    def decided(chosen: Ints, onset: Ints) -> Ints:
+        inside, _ = line.overlapping(series[chosen], onset, onset + 1)
+        return track.decision_times(inside.clip(first[chosen], after[chosen] - 1), limits)
+
+    return Spans(series, *line.span_of(first, after)), decided
+
+
 def _runs_of_label_sets(
-    output: DetectorOutput, scored: ScoredSignal, settings: Settings
+    output: DetectorOutput, scored: Decided, settings: Settings
 ) -> tuple[Ints, Ints, Ints]:
     """Return the windows of each run on an unmerged series, and its label set of the highest severity."""
     line, series = scored.labeled.timeline, _series_of_rows(output, scored)
@@ -106,13 +114,13 @@ def severity_of(labels: Sequence[tuple[str, str]]) -> str | None:
     return next(filter(None, map(dict(labels).get, SEVERITY_LABELS)), None)
 
 
-def _series_of_rows(output: DetectorOutput, scored: ScoredSignal) -> Ints:
+def _series_of_rows(output: DetectorOutput, scored: Decided) -> Ints:
     """Return each row's series on the signal's grid, or -1 for a row of another signal."""
     number_of = {series: number for number, series in enumerate(scored.labeled.timeline.series)}
     numbers = np.array([number_of.get(series, -1) for series in output.series], dtype=np.int64)
     return numbers[output.series_of_row]
 
 
-def _passes(output: DetectorOutput, scored: ScoredSignal, rows: Ints, window: Ints) -> Bools:
+def _passes(output: DetectorOutput, scored: Decided, rows: Ints, window: Ints) -> Bools:
     limits = np.broadcast_to(scored.decision.limits, len(scored.labeled.timeline)).take(window, mode="clip")
     return np.asarray(np.asarray(output.score)[rows] > limits)

@@ -22,7 +22,7 @@ from alarmbench.model.time import HOUR
 from alarmbench.scoring import spans
 from alarmbench.scoring.alerts.cover import Cover, Spans
 from alarmbench.scoring.alerts.fired import Fired, flagged_runs, listed, severity_of
-from alarmbench.scoring.figures.signal import ScoredSignal
+from alarmbench.scoring.figures.signal import Decided
 from alarmbench.scoring.labels.events import Events
 from alarmbench.scoring.labels.reach import Reach, reach_of
 from alarmbench.scoring.windows.timeline import Timeline
@@ -71,7 +71,7 @@ class Firings:
     rows: Ints | None  # of each alert in a list
 
 
-def firings_of(output: DetectorOutput, scored: ScoredSignal, events: Events, settings: Settings) -> Firings:
+def firings_of(output: DetectorOutput, scored: Decided, events: Events, settings: Settings) -> Firings:
     """An output keeps its own labels and times, whatever grid and grain the draft's figures needed."""
     labeled, line = scored.labeled, scored.labeled.timeline
     is_watched = labeled.in_range - labeled.baseline

@@ -1,6 +1,6 @@
 """Every figure of one detector on one signal."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +12,7 @@ from alarmbench.model.jackknife import LeftOut
 from alarmbench.model.settings import DEFAULT_THRESHOLD, NEIGHBOUR_FACTORS, Settings, ThresholdRule
 from alarmbench.model.time import SECOND
 from alarmbench.results.measurement import OtherSign
-from alarmbench.results.signals import Rebinned, SignalFigures, ThresholdChoice, Variant, Volumes
+from alarmbench.results.signals import AlertCounts, Rebinned, SignalFigures, ThresholdChoice, Variant, Volumes
 from alarmbench.scoring.figures import thresholds
 from alarmbench.scoring.figures.detections import DetectionCounter, Hits, find_hits
 from alarmbench.scoring.figures.false_alarms import FalseRuns, false_alarms, false_runs
@@ -21,29 +21,57 @@ from alarmbench.scoring.figures.sample import Sample
 from alarmbench.scoring.figures.thresholds import Decision
 from alarmbench.scoring.labels.evaluated import Labeled, label
 from alarmbench.scoring.labels.events import Events
+from alarmbench.scoring.windows.masks import Mask
 from alarmbench.scoring.windows.track import Track
+
+_BY_FLAGS = ThresholdChoice(method="flags", saw_labels=False)
 
 
 @dataclass(frozen=True)
-class ScoredSignal:
-    """A signal's figures, with the rows behind them. The rows never leave `scoring`."""
+class Decided:
+    """A signal's windows, with their labels and their flags."""
 
-    figures: SignalFigures
-    reversed: OtherSign | None
     sample: Sample
     track: Track
     decision: Decision
-    evidence: Evidence
-    hits: Hits
-    left_out: dict[str, LeftOut]
-    false_runs: FalseRuns
+
+    @classmethod
+    def by_flags(cls, sample: Sample, track: Track, flags: Mask) -> "Decided":
+        return Decided(sample, replace(track, flag=flags), Decision(flags, None, _BY_FLAGS))
+
+    @classmethod
+    def above(cls, sample: Sample, track: Track, threshold: float) -> "Decided":
+        stamps = track.stamps and replace(track.stamps, flag=None)
+        return Decided(
+            sample,
+            replace(track, flag=None, stamps=stamps),
+            thresholds.fixed(np.asarray(track.score), threshold),
+        )
 
     @property
     def labeled(self) -> Labeled:
         return self.sample.labeled
 
 
-def score_signal(track: Track, sample: Sample, counter: DetectionCounter, settings: Settings) -> ScoredSignal:
+@dataclass(frozen=True)
+class ScoredSignal(Decided):
+    """A signal's figures, with the rows behind them. The rows never reach judging."""
+
+    figures: SignalFigures
+    reversed: OtherSign | None
+    evidence: Evidence
+    hits: Hits
+    left_out: dict[str, LeftOut]
+    false_runs: FalseRuns
+
+
+def score_signal(
+    track: Track,
+    sample: Sample,
+    counter: DetectionCounter,
+    settings: Settings,
+    account: Callable[[Decided], AlertCounts | None],
+) -> ScoredSignal:
     labeled, rule = sample.labeled, settings.threshold_on(track.timeline.signal) or DEFAULT_THRESHOLD
     decision, evidence, headline = _measure(track, sample, rule)
     folds = [evidence.fold(sample.blocks.fold_names[fold], groups) for fold, groups in sample.folds.items()]
@@ -55,7 +83,12 @@ def score_signal(track: Track, sample: Sample, counter: DetectionCounter, settin
         has_scores=track.score is not None,
         series=labeled.series_count,
         event_blocks=sample.event_blocks,
-        threshold_sensitivity=thresholds.sensitivity(np.asarray(track.score), evidence.scores, sample)
+        threshold_sensitivity=thresholds.sensitivity(
+            np.asarray(track.score),
+            evidence.scores,
+            sample,
+            lambda level: account(Decided.above(sample, track, level)),
+        )
         if evidence.scores
         else [],
         at_prevalences=[evidence.at_prevalence(prevalence) for prevalence in settings.prevalences],
@@ -74,7 +107,7 @@ def score_signal(track: Track, sample: Sample, counter: DetectionCounter, settin
     area = headline.auc_roc.value
     other_sign = _reversed(track, sample, rule) if area is not None and area < 0.5 else None
     left_out = evidence.left_out | {"false_alarms_per_day": per_day_left_out}
-    return ScoredSignal(figures, other_sign, sample, track, decision, evidence, hits, left_out, runs)
+    return ScoredSignal(sample, track, decision, figures, other_sign, evidence, hits, left_out, runs)
 
 
 def _measure(track: Track, sample: Sample, rule: ThresholdRule) -> tuple[Decision, Evidence, Variant]:
@@ -83,7 +116,7 @@ def _measure(track: Track, sample: Sample, rule: ThresholdRule) -> tuple[Decisio
         decision = thresholds.apply_rule(rule, track.score, arranged, sample)
     else:
         assert track.flag is not None
-        decision = Decision(track.flag, None, ThresholdChoice(method="flags", saw_labels=False))
+        decision = Decision(track.flag, None, _BY_FLAGS)
     evidence = Evidence(
         sample.counted(decision.flags), arranged, sample.event_blocks, sample.blocks.unit_of_group
     )

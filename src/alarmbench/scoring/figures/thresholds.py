@@ -1,5 +1,6 @@
 """How scores become flags, and how much that choice matters (draft §3.2)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from alarmbench.model.arrays import Floats
 from alarmbench.model.errors import refusal
 from alarmbench.model.settings import ThresholdRule
 from alarmbench.model.words import quoted
-from alarmbench.results.signals import OperatingPoint, ThresholdChoice
+from alarmbench.results.signals import AlertCounts, OperatingPoint, ThresholdChoice
 from alarmbench.scoring.figures.sample import ByBlock, Sample
 from alarmbench.scoring.windows.masks import Mask
 
@@ -26,10 +27,15 @@ class Decision:
     uses_its_own_fold: bool = False  # a fold had to use its own normal windows
 
 
+def fixed(scores: Floats, threshold: float) -> Decision:
+    return Decision(
+        Mask.of(scores > threshold), threshold, ThresholdChoice(method="fixed", saw_labels=False), threshold
+    )
+
+
 def apply_rule(rule: ThresholdRule, scores: Floats, arranged: ByBlock, sample: Sample) -> Decision:
     if rule.kind == "fixed":
-        choice = ThresholdChoice(method="fixed", saw_labels=False)
-        return Decision(Mask.of(scores > rule.value), rule.value, choice, rule.value)
+        return fixed(scores, rule.value)
     if rule.kind == "best-f1":
         return _best_f1(scores, arranged, sample)
     baseline = _baseline_scores(scores, sample)
@@ -110,7 +116,9 @@ def _by_fold(
     return Decision(Mask.of(scores > limits), common, choice, limits, uses_its_own_fold)
 
 
-def sensitivity(scores: Floats, arranged: ByBlock, sample: Sample) -> list[OperatingPoint]:
+def sensitivity(
+    scores: Floats, arranged: ByBlock, sample: Sample, account: Callable[[float], AlertCounts | None]
+) -> list[OperatingPoint]:
     """Other percentiles of the baseline (else of all normal windows), and the best F1 in hindsight."""
     positives, negatives = arranged.whole
     reference = _baseline_scores(scores, sample)
@@ -135,6 +143,7 @@ def sensitivity(scores: Floats, arranged: ByBlock, sample: Sample) -> list[Opera
             precision=confusion.precision,
             recall=confusion.recall,
             f1=confusion.f1,
+            alerts=account(thresholds[rule]),
         )
         for rule, confusion in counts.items()
     ]

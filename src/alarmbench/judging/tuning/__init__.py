@@ -1,0 +1,1 @@
+"""What `tune` concludes from its search."""

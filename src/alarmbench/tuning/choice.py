@@ -1,0 +1,122 @@
+"""Chooses a setting on some parts of the time, with a margin: the best in hindsight sits at an edge."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from alarmbench.model.arrays import Bools, Floats
+from alarmbench.tuning.outcomes import History, Outcomes
+
+_LINGERING = 900  # seconds that the alerts of a caught event may add outside it
+_USUAL_ALERT = 3600  # seconds that a false alert within a budget may last
+# A margin of eight thresholds is about a factor of two. More is not worth a longer delay.
+_ENOUGH_MARGIN, _SHARE_OF_THE_WIDEST = 8, 2 / 3
+_FEWEST_REPEATS = 3
+
+
+class Goal(NamedTuple):
+    within: float  # seconds
+    budget: float | None  # false alerts a week
+
+
+@dataclass(frozen=True)
+class Seen:
+    """The outcomes on some parts of the time. Each array has an entry for each setting."""
+
+    history: History
+    outcomes: Outcomes
+    goal: Goal
+    parts: Bools
+
+    @cached_property
+    def delay(self) -> Floats:
+        return self.outcomes.delay[:, self.parts[self.history.part_of_event]]
+
+    @cached_property
+    def caught(self) -> Bools:
+        return self.delay <= self.goal.within
+
+    @cached_property
+    def noise(self) -> Floats:
+        """The false alerts, as if no longer keep_firing_for had merged any."""
+        false = self._sum(self.outcomes.false_alerts).reshape(self.outcomes.shape)
+        now = np.unravel_index(self.outcomes.current, self.outcomes.shape)[2]
+        false[..., now:] = np.maximum(false[..., now:], false[..., now, None])
+        return false.ravel()
+
+    @cached_property
+    def is_sound(self) -> Bools:
+        """It fires, is not always on, and does not trade many false alerts for long ones."""
+        outside, now = self._sum(self.outcomes.seconds_outside), self.outcomes.current
+        most = max(outside[now], self._allowed * _USUAL_ALERT) + _LINGERING * self.caught.sum(axis=1)
+        return np.asarray((self._sum(self.outcomes.alerts) > 0) & ~self.outcomes.is_stuck & (outside <= most))
+
+    @property
+    def _allowed(self) -> float:
+        return (self.goal.budget or 0) * self.history.weeks * float(self.parts.mean())
+
+    def _sum(self, by_part: Floats) -> Floats:
+        return np.asarray(by_part[:, self.parts].sum(axis=1))
+
+    def best(self) -> int:
+        """Return the current setting if no other will do."""
+        now, fit = self.outcomes.current, self.is_sound
+        if self.goal.budget is None:
+            fit = fit & self.caught[:, self.caught[now]].all(axis=1) & (self.noise <= self.noise[now])
+        elif not len(self.history.events):
+            return self._within_budget_alone()
+        else:
+            fit = _lowest(fit & (self.noise <= self._allowed), -self.caught.sum(axis=1))
+        return self.most_sensitive(fit) if fit.any() else now
+
+    def most_sensitive(self, fit: Bools) -> int:
+        """Choose among the settings whose false alerts are within chance of the fewest."""
+        thresholds, holds, keeps = np.array(self.outcomes.positions).T
+        current, fewest = self.history.dial.current, self.noise[fit].min()
+        quiet = fit & (self.noise <= fewest + 1 + 2 * np.sqrt(fewest))
+        fit = _lowest(quiet, keeps != current.keep_firing)
+        fit = _lowest(fit, -self.caught.sum(axis=1))
+        fit = _lowest(
+            fit, np.isinf(self.delay[:, np.isfinite(self.delay[self.outcomes.current])]).sum(axis=1)
+        )
+        margin = self._margins()
+        fit &= margin >= min(_ENOUGH_MARGIN, _SHARE_OF_THE_WIDEST * margin[fit].max())
+        delay = np.where(self.caught, np.maximum(self.delay, 0), 0).sum(axis=1)
+        for cost in (delay, thresholds != current.threshold, thresholds, holds):
+            fit = _lowest(fit, cost)
+        return self.steadied(int(fit.argmax()), quiet)
+
+    def _margins(self) -> Floats:
+        """Count the thresholds by which a setting could be stricter, before it would lose an event."""
+        caught = self.caught.reshape(*self.outcomes.shape, self.caught.shape[1])
+        rank = np.arange(len(caught), dtype=np.int16)[:, None, None, None]
+        spare = (caught * rank).max(axis=0) - rank
+        return np.asarray(spare.min(axis=3, where=caught, initial=len(caught)).ravel(), dtype=np.float64)
+
+    def steadied(self, setting: int, fit: Bools) -> int:
+        """Add the shortest keep_firing_for that halves the further alerts within events, if they are many."""
+        caught = self.caught.sum(axis=1)
+        repeats = self._sum(self.outcomes.alerts - self.outcomes.false_alerts) - np.isfinite(self.delay).sum(
+            axis=1
+        )
+        longer = range(setting + 1, (setting // self.outcomes.shape[2] + 1) * self.outcomes.shape[2])
+        if repeats[setting] < max(_FEWEST_REPEATS, caught[setting] / 2):
+            return setting
+        steady = (other for other in longer if fit[other] and 2 * repeats[other] <= repeats[setting])
+        return next((other for other in steady if caught[other] >= caught[setting]), setting)
+
+    def _within_budget_alone(self) -> int:
+        """With no event to go by, keep the most of what fires now: long alerts are likelier to be real."""
+        positions, current = np.array(self.outcomes.positions), self.history.dial.current
+        fit = self.is_sound & (positions >= current).all(axis=1) & (positions[:, 2] == current.keep_firing)
+        fit &= self.noise <= self._allowed
+        if not fit.any() or fit[self.outcomes.current]:
+            return self.outcomes.current
+        fit = _lowest(fit, self.noise + np.sqrt(self.noise) > self._allowed)
+        return int(_lowest(fit, -self._sum(self.outcomes.seconds_outside)).argmax())
+
+
+def _lowest(fit: Bools, cost: np.ndarray) -> Bools:
+    return np.asarray(fit & (cost == cost[fit].min())) if fit.any() else fit

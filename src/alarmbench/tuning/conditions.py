@@ -1,0 +1,90 @@
+"""Where a rule's expression compares a quantity with a number."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from alarmbench.replaying.outline import Term
+from alarmbench.replaying.probes import is_comparison, is_constant
+
+_MATCHING = re.compile(r"\b(on|ignoring) ?\(([^)]*)\)", re.IGNORECASE)
+_WINDOWS = re.compile(r"\d+(?:ms|[smhdwy])")
+
+
+class Comparison(NamedTuple):
+    quantity: Term
+    sign: int  # 1 if it holds above the bound, and -1 if below
+    is_strict: bool
+    number: Term  # what is tuned: the bound, or its first factor as in 14.4 * 0.001
+    factors: Sequence[tuple[str, Term]]  # the rest of the bound, each with * or /
+
+    def spelled(self, number: str) -> str:
+        factors = "".join(f" {sign} {term.text}" for sign, term in self.factors)
+        return f"{'>' if self.sign > 0 else '<'}{'=' * (not self.is_strict)} {number}{factors}"
+
+    @property
+    def bound(self) -> tuple[object, ...]:
+        """Comparisons that agree in this move together, as the windows of a burn rate do."""
+        return self.sign, self.is_strict, self.number.text, [(sign, term.text) for sign, term in self.factors]
+
+
+class Condition(NamedTuple):
+    """One of the parts that `and` and `unless` join. The first gives the alerts' labels."""
+
+    term: Term
+    is_exception: bool
+    is_on: bool  # it is matched on its labels, and not on all but those
+    labels: frozenset[str]
+    comparison: Comparison | None
+
+    def signature(self, series: dict[str, str]) -> tuple[tuple[str, str], ...]:
+        ignored = () if self.is_on else ("__name__",)
+        return tuple(
+            sorted(
+                pair
+                for pair in series.items()
+                if (pair[0] in self.labels) == self.is_on and pair[0] not in ignored
+            )
+        )
+
+
+def conditions_of(root: Term) -> list[Condition]:
+    term = root.bare
+    if term.kind != "operation" or term.operators[0] not in ("and", "unless"):
+        return [Condition(term, False, False, frozenset(), _comparison(term))]
+    conditions = conditions_of(term.parts[0])
+    for operator, joint, part in zip(term.operators, term.joints[1:], term.parts[1:], strict=False):
+        matching, is_exception = _MATCHING.search(joint), operator == "unless"
+        labels = frozenset(re.findall(r"""[^\s,"']+""", matching[2]) if matching else ())
+        is_on = bool(matching and matching[1].lower() == "on")
+        conditions.append(
+            Condition(part, is_exception, is_on, labels, None if is_exception else _comparison(part.bare))
+        )
+    return conditions
+
+
+def is_lopsided(comparisons: Sequence[Comparison]) -> bool:
+    """Tell whether one quantity has other bounds over other windows. To move one would change its shape."""
+    bounds: dict[str, list[tuple[object, ...]]] = {}
+    for comparison in comparisons:
+        bounds.setdefault(_WINDOWS.sub("", comparison.quantity.text), []).append(comparison.bound)
+    return any(
+        other != first and other[0] == first[0] for first, *others in bounds.values() for other in others
+    )
+
+
+def _comparison(term: Term) -> Comparison | None:
+    if not is_comparison(term) or len(term.parts) != 2 or term.operators[0][0] not in "<>":
+        return None
+    left, right = term.parts
+    if is_constant(left) == is_constant(right):
+        return None
+    quantity, bound = (left, right.bare) if is_constant(right) else (right, left.bare)
+    sign = 1 if (term.operators[0][0] == ">") == is_constant(right) else -1
+    is_product = (
+        bound.kind == "operation" and {*bound.operators} <= {"*", "/"} and bound.parts[0].kind == "literal"
+    )
+    factors = list(zip(bound.operators, bound.parts[1:], strict=True)) if is_product else []
+    return Comparison(
+        quantity, sign, len(term.operators[0]) == 1, bound.parts[0] if is_product else bound, factors
+    )

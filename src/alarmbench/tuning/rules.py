@@ -1,0 +1,72 @@
+"""A dial for an alerting rule."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from alarmbench.formats.prometheus.answers import Runs
+from alarmbench.replaying.evaluation import Alerts
+from alarmbench.replaying.plans import Plan
+from alarmbench.scoring.alerts.cover import Spans
+from alarmbench.scoring.alerts.firings import firings_of
+from alarmbench.scoring.figures.signal import Decided
+from alarmbench.scoring.preparation import Setup
+from alarmbench.scoring.windows.masks import Mask
+from alarmbench.tuning.dials import Dial, Position, Raised
+from alarmbench.tuning.quantities import Holding
+
+
+def with_every_label_set(alerts: Alerts, holding: Holding) -> Alerts:
+    """Give each label set an alert, so that the engine matches all of them to the events."""
+    owner = np.arange(len(holding.label_sets))
+    return replace(
+        alerts, label_sets=holding.label_sets, firing=Runs(owner, 0 * owner, 0 * owner + alerts.steps.count)
+    )
+
+
+def dial_of_rule(setup: Setup, alerts: Alerts, plan: Plan, holding: Holding, until: int) -> Dial | None:
+    """The setup's list begins with the rows of `with_every_label_set`. Return None if --where left none."""
+    (output,) = setup.inputs.outputs
+    (prepared,) = setup.prepared[output.name].values()
+    track, sample = prepared.track, prepared.sample
+    firings = firings_of(
+        output, Decided.by_flags(sample, track, Mask(sample.labeled.first[:0])), setup.events, setup.settings
+    )
+    rows = np.asarray(firings.rows)
+    owner = output.lines_of(rows) - 1
+    is_own = owner < len(holding.label_sets)
+    if not is_own.any():
+        return None
+    own, first_row, label_set = np.unique(firings.label_set[is_own], return_index=True, return_inverse=True)
+    label_set_of_owner = np.full(len(holding.label_sets), -1)
+    label_set_of_owner[owner[is_own]] = label_set
+    number_of = {series: number for number, series in enumerate(track.timeline.series)}
+    series = [
+        number_of[output.series[number]] for number in output.series_of_row[rows[is_own][first_row]].tolist()
+    ]
+
+    def raised(runs: Runs) -> Raised:
+        first, after = (
+            edge.clip(plan.warm_up, max(alerts.evaluated[1], plan.warm_up)) - plan.warm_up
+            for edge in runs[1:]
+        )
+        kept = np.flatnonzero((first < after) & (label_set_of_owner[runs.owner] >= 0))
+        start, end = (plan.steps.start + plan.steps.step * edge[kept] for edge in (first, after))
+        spans = Spans(label_set_of_owner[runs.owner[kept]], start, np.minimum(end, until))
+        return Raised(spans, kept, lambda chosen, _: start[chosen])
+
+    return Dial(
+        step=plan.steps.step,
+        thresholds=holding.thresholds,
+        holding=holding.runs,
+        current=Position(holding.current, plan.rule.hold, plan.rule.keep_firing),
+        sample=sample,
+        firings=replace(
+            firings,
+            label_sets=[firings.label_sets[number] for number in own.tolist()],
+            place_of_label_set=firings.place_of_label_set[own],
+        ),
+        series_of_label_set=np.array(series),
+        raised=raised,
+        limit=plan.rule.group.limit,
+    )

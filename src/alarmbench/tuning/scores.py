@@ -1,0 +1,63 @@
+"""A dial for one signal of a detector's scores. Its steps are the windows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from alarmbench.formats.prometheus.answers import Runs
+from alarmbench.model.arrays import Ints
+from alarmbench.model.output import DetectorOutput
+from alarmbench.results.measurement import SignalMeasurement
+from alarmbench.scoring.alerts.fired import runs_as_alerts
+from alarmbench.scoring.alerts.firings import firings_of
+from alarmbench.scoring.figures.signal import Decided
+from alarmbench.scoring.preparation import Setup
+from alarmbench.scoring.windows.masks import Mask
+from alarmbench.tuning.candidates import thresholds_for
+from alarmbench.tuning.dials import Dial, Position, Raised
+
+
+def dial_of_scores(setup: Setup, output: DetectorOutput, signal: str, measured: SignalMeasurement) -> Dial:
+    """Where the detector's own flags decide, only the durations are left to tune."""
+    prepared = setup.prepared[output.name][signal]
+    track, sample, line = prepared.track, prepared.sample, prepared.track.timeline
+    is_watched, stretch_ends = (
+        sample.labeled.in_range - sample.labeled.baseline,
+        np.append(line.breaks[1:], len(line)),
+    )
+    tried: Sequence[float | None] = [None]
+    masks, now = [track.flag or Mask(line.bounds[:0])], 0
+    if track.flag is None and track.score is not None:
+        by_fold = measured.threshold_choice.per_fold or [0.0]
+        current = (
+            float(np.median(by_fold)) if measured.figures.threshold is None else measured.figures.threshold
+        )
+        levels = thresholds_for(track.score[is_watched.dense(len(line))], current)
+        tried, masks, now = levels, [Mask.of(track.score > level) for level in levels], levels.index(current)
+    if track.stamps:  # an alert may be firing in a window whose own score does not pass
+        track = replace(
+            track, stamps=replace(track.stamps, flag=np.ones(len(track.stamps.window), dtype=np.bool_))
+        )
+
+    def holding(first: Ints, after: Ints) -> Runs:
+        return Runs(line.breaks.searchsorted(first, side="right") - 1, first, after)
+
+    def raised(runs: Runs) -> Raised:
+        after = np.minimum(runs.after, stretch_ends[runs.owner])
+        seen = np.flatnonzero(is_watched.within(runs.first, after))
+        alerts, decided = runs_as_alerts(track, np.nan, runs.first[seen], after[seen])
+        return Raised(alerts, seen, decided)
+
+    plain = replace(output, label_sets=(), label_set_of_row=None)
+    return Dial(
+        step=line.window,
+        thresholds=tried,
+        holding=[holding(*line.runs(mask)) for mask in masks],
+        current=Position(now, 0, 0),
+        sample=sample,
+        firings=firings_of(plain, Decided.by_flags(sample, track, masks[now]), setup.events, setup.settings),
+        series_of_label_set=np.arange(len(line.series)),
+        raised=raised,
+        auc_roc=measured.figures.auc_roc.value,
+    )
