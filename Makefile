@@ -22,6 +22,7 @@ benchmarks: out/peers/installed out/nab out/microsoft
 		out/peers/bin/python benchmarks/$$name.py || exit; \
 	done
 	out/peers/bin/python benchmarks/calibration.py out/nab out/microsoft
+	out/peers/bin/python benchmarks/tuning_real.py out/nab out/microsoft
 
 out/nab: | .venv/installed
 	$(BIN)/alarmbench dataset import nab "$(NAB)" --out $@

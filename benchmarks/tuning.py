@@ -78,9 +78,9 @@ def on_the_fleet(pool):
     trials = np.array(list(pool.map(fleet_trial, range(TRIALS))))
     kept, noise, left, later, holds, changes, moves = trials.mean(axis=0)
     print(
-        f"Fleet: change in {changes:.0%}; {kept:.1%} still caught (worst {trials[:, 0].min():.0%}), {later / 60:.1f} "
-        f"minutes later; {left:.2f} false alerts a week, not {noise:.1f}; the interval holds in {holds:.0%}; "
-        f"said to move in {moves:.0%}"
+        f"Fleet: change in {changes:.0%}; {kept:.1%} still caught (worst {trials[:, 0].min():.0%}), "
+        f"{later / 60:.1f} minutes later; {left:.2f} false alerts a week, not {noise:.1f}; "
+        f"the interval holds in {holds:.0%}; said to move in {moves:.0%}"
     )
     return kept < 0.97 or left > noise / 10 or holds < 0.9
 
@@ -132,8 +132,9 @@ def on_speed(_):
             replay, _, _ = measured("-m", "alarmbench", "replay", *options, "--spans", "--out", "alerts.csv")
             whole, cpu, gigabytes = measured("-m", "alarmbench", "tune", *options, "--truth", "truth.csv")
     print(
-        f"Speed: {settings:,} settings in {seconds:.1f} CPU-s, {settings * replay / seconds:,.0f}x replaying each in "
-        f"{replay:.1f} s; the whole command on a rule: {whole:.1f} s, {cpu:.1f} CPU-s, {gigabytes:.2f} GB"
+        f"Speed: {settings:,} settings in {seconds:.1f} CPU-s, {settings * replay / seconds:,.0f}x "
+        f"replaying each in {replay:.1f} s; the whole command on a rule: "
+        f"{whole:.1f} s, {cpu:.1f} CPU-s, {gigabytes:.2f} GB"
     )
     return seconds > 10 or settings * replay < 200 * seconds
 

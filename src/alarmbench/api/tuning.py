@@ -90,7 +90,7 @@ def _per_week(budget: str | None) -> float | None:
 
 def _prepared(outputs: Outputs, options: ScoreOptions, *, may_use_labels: bool = False) -> Setup:
     inputs, settings = read_evaluation(
-        outputs, options.truth or (None if may_use_labels else _NO_EVENTS), options
+        outputs, _NO_EVENTS if options.truth is None and not may_use_labels else options.truth, options
     )
     if inputs.truth_source is None and inputs.outputs[0].label is None:
         return _prepared(outputs, options)

@@ -3,15 +3,19 @@
 import math
 import shlex
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 
 from alarmbench.judging import assessment
 from alarmbench.judging.assessment import at_least
 from alarmbench.judging.cutoffs import DRIFT, STRICT_LEVEL
 from alarmbench.judging.findings.registry import SignalFacts, signal_check
 from alarmbench.model.output import Series
+from alarmbench.model.source import Source
+from alarmbench.model.time import DAY, SECOND
 from alarmbench.model.words import figure, level, level_to_type, listing, percent, plural
 from alarmbench.results.alerts import always_on_words
 from alarmbench.results.findings import Finding
+from alarmbench.results.signals import OperatingPoint
 
 _RAISE, _LOWER = (f"{verb} the threshold, and check it on other data." for verb in ("Raise", "Lower"))
 
@@ -55,22 +59,29 @@ def _on_operating_point(signal: SignalFacts) -> Iterator[Finding]:
                 f", and catches {best.alerts.caught:,} with {plural(best.alerts.false_alerts, 'false alert')}"
             )
         remedy = remedy if remedy not in (_RAISE, _LOWER) else ""
-        yield signal.finding("poor-threshold", f"{message}.", f"{remedy} {_how_to_tune(signal)}".lstrip())
+        yield signal.finding(
+            "poor-threshold", f"{message}.", f"{remedy} {_how_to_tune(signal, best)}".lstrip()
+        )
 
 
-def _how_to_tune(signal: SignalFacts) -> str:
-    facts, output = signal.detector.facts, signal.detector.measured.output
-    scores = f"OUT/scores/{signal.detector.name}.parquet" if facts.run else output.source.path
+def _how_to_tune(signal: SignalFacts, best: OperatingPoint) -> str:
+    def typed(source: Source) -> str:
+        """A report that is passed on must not show the machine's folders."""
+        return source.name if PurePath(source.path).is_absolute() else source.path
+
+    facts, measured, result = signal.detector.facts, signal.detector.measured, signal.result
+    scores = f"scores/{signal.detector.name}.parquet" if facts.run else typed(measured.output.source)
     words = ["alarmbench", "tune", scores]
-    words += ["--truth", facts.measured.labels.source.path] if facts.measured.labels.source else []
-    words += ["--rule", signal.name] * (len(signal.detector.measured.signals) > 1)
-    if signal.result.threshold is not None:
-        words += ["--threshold", level_to_type(signal.result.threshold)]
-    # Where it catches too little, keeping only what it catches now would not help.
-    words += ["--budget", "2/week"] * (
-        (signal.result.precision.value or 1) >= (signal.result.recall.value or 0)
-    )
-    return f"For a setting that holds on unseen time, run `{shlex.join(words)}`."
+    words += ["--truth", typed(facts.measured.labels.source)] if facts.measured.labels.source else []
+    words += ["--rule", signal.name] * (len(measured.signals) > 1)
+    words += [] if result.threshold is None else ["--threshold", level_to_type(result.threshold)]
+    # Where it catches too little, it would not help to keep only what it catches now.
+    alerts = measured.alerts.signals[signal.name]
+    if best.alerts and best.alerts.caught > len(alerts.catches.caught):
+        rate = max(best.alerts.false_alerts, 1) * 7 * DAY / SECOND / alerts.watched_seconds
+        words += ["--budget", f"{math.ceil(float(f'{rate:.1g}'))}/week"]
+    folder = " in the folder that --out names" * bool(facts.run)
+    return f"For a setting that holds on unseen time, run `{shlex.join(words)}`{folder}."
 
 
 def _on_copied_labels(signal: SignalFacts) -> Finding:
