@@ -19,7 +19,7 @@ from processes import measured
 import alarmbench
 from alarmbench.api import tuning
 from alarmbench.api.evaluation import read_evaluation
-from alarmbench.api.options import ScoreOptions
+from alarmbench.api.options import CompareOptions
 from alarmbench.model.time import MINUTE
 from alarmbench.scoring.engine import measured_on
 from alarmbench.scoring.preparation import set_up
@@ -36,8 +36,8 @@ TRIALS, THRESHOLD, WITHIN = 100, 0.02, 900
 
 
 def advice_on(scores, truth, threshold, budget=None):
-    options = ScoreOptions([scores], truth, threshold=threshold)
-    (rule,) = tuning.tune(options, tuning.Request(budget=budget), print).to_dict()["rules"].values()
+    options = CompareOptions("", "", truth, threshold=threshold)
+    (rule,) = tuning.tune(options, tuning.Request([scores], budget=budget), print).to_dict()["rules"].values()
     return rule
 
 
@@ -107,7 +107,9 @@ def on_noise(pool):
 def on_speed(_):
     ratios, incidents = fleet(0, weeks=30 / 7, services=100, bursts_a_week=400)
     setup = set_up(
-        *read_evaluation([as_scores(ratios)], as_truth(incidents), ScoreOptions("", threshold=THRESHOLD))
+        *read_evaluation(
+            [as_scores(ratios)], as_truth(incidents), CompareOptions("", "", threshold=THRESHOLD)
+        )
     )
     signal = measured_on(setup).detectors["detector"].signals["default"]
     began = time.process_time()

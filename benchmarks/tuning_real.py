@@ -13,7 +13,7 @@ import polars as pl
 
 import alarmbench
 from alarmbench.api import tuning
-from alarmbench.api.options import ScoreOptions
+from alarmbench.api.options import CompareOptions
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from builders import labels, stored
@@ -85,10 +85,10 @@ def main():
                 print(name, "no event to tune on", sep=" | ")
                 continue
             p99 = float(seen.filter(~pl.col("label"))["score"].quantile(0.99))
-            options = ScoreOptions(
-                [seen], threshold=p99, within=within, dimensions="series", separate_timelines=True
+            options = CompareOptions(
+                "", "", threshold=p99, within=within, dimensions="series", separate_timelines=True
             )
-            (rule,) = tuning.tune(options, tuning.Request(), print).to_dict()["rules"].values()
+            (rule,) = tuning.tune(options, tuning.Request([seen]), print).to_dict()["rules"].values()
             figures = (
                 judged(step, series, setting, within)
                 for setting in (rule["current"], rule["best"]["setting"])

@@ -18,7 +18,7 @@ SHAPES = {
     "Above": "ratio > 0.02",
     "Below": "1 - ratio <= 0.98",
     "Mirrored": "(2 / 100) < max by (service) (ratio)",
-    "Guarded": "traffic > 10 and ignoring (zone) ratio >= 0.02",
+    "Guarded": "traffic >= 2 and ignoring (zone) ratio * 100 >= 2",
     "Excepted": "ratio > 0.02 unless on (service) (traffic < 5)",
     "Recorded": "service:ratio:max > 0.02",
     "Burn": "avg_over_time(ratio[2m]) > (14.4 * 0.001) and ratio > (14.4 * 0.001)",
@@ -68,7 +68,7 @@ def test_each_written_rule_replays_to_the_alerts_that_the_search_counted(server,
         rule.get("alert"): rule["expr"] for rule in yaml.safe_load(path.read_text())["groups"][0]["rules"]
     }
     long, short = (part.parts[1].text for part in outline(written["Burn"]).parts)
-    assert (long, long.endswith(" * 0.001)"), written["Guarded"].startswith("traffic > 10 ")) == (
+    assert (long, long.endswith(" * 0.001)"), written["Guarded"].startswith("traffic >= 2 ")) == (
         short,
         True,
         True,
@@ -91,6 +91,12 @@ def test_tiers_go_by_severity_and_where_chooses_among_rules_and_series(server, s
     where = ["--where", "severity=warning,service=s1"]
     chosen = run_json("tune", path, *server, *where)["rules"]
     expected = run_json("review", path, *server, *where)["alerts"]["rules"]["A"]["false_alerts"]
+    assert not run_json("tune", path, *server, *where, "--write")["written"]
+    assert list(run_json("tune", path, *server, "--rule", "A (critical)")["rules"]) == ["A (critical)"]
+    assert (
+        everything["A (critical)"]["proposed"]["threshold"]
+        > everything["A (warning)"]["proposed"]["threshold"]
+    )
     assert ("A (critical)" in chosen, chosen["A (warning)"]["now"]["false_alerts"]) == (False, expected)
 
 

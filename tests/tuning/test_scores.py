@@ -146,3 +146,46 @@ def test_a_poor_threshold_is_told_in_alerts_with_a_command_that_runs(saved, tmp_
     assert tuned(*finding["remedy"].split("`")[1].split()[2:])["advice"] == "change"
     for point in detector["signals"]["default"]["threshold_sensitivity"]:
         assert point["alerts"]["false_alerts"] == by_score(ratios, incidents, point["threshold"], 0, 0)[1]
+
+
+def test_merging_is_no_gain_even_where_incidents_flap_too(saved):
+    ratios, incidents = np.zeros((1, 10_080)), [(0, start, start + 20) for start in range(700, 10_000, 1000)]
+    for _, start, end in incidents:
+        ratios[0, [*range(start, end, 2), *range(start + 300, start + 310, 2)]] = 1
+    assert tuned(*saved(ratios, incidents, 0.5))["advice"] == "keep"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_promise_is_never_better_than_hindsight(saved, seed):
+    ratios, incidents = small(seed)
+    ratios[0, 100:2000:20] = ratios[0, 101:2000:20] = 0.05
+    ratios[0, 2200:2202], ratios[0, 2202] = 0.03, 0.03
+    rule = tuned(*saved(ratios, [*incidents, (0, 2200, 2203)]))
+    assert rule["best_held_out"]["false_alerts"] >= rule["best"]["figures"]["false_alerts"]
+
+
+def test_late_tickets_do_not_hide_the_price_in_delay(saved):
+    ratios, incidents = small()
+    rule = tuned(*saved(ratios, [(service, start + 15, end) for service, start, end in incidents]))
+    assert rule["held_out"]["later_seconds"] >= rule["proposed"]["for_seconds"] / 2 > 0
+
+
+def test_a_chance_catch_that_blocks_the_gain_is_named_and_can_be_let_go(saved):
+    ratios, incidents = small()
+    start = incidents[0][2] + 100
+    ratios[0, start + 5] = 0.021
+    arguments = saved(ratios, [*incidents, (0, start, start + 40)])
+    assert tuned(*arguments)["choices"]["quieter"]["figures"]["lost"] == ["I12"]
+    assert tuned(*arguments, "--accept", "I12")["advice"] == "change"
+
+
+@pytest.mark.parametrize(
+    ("threshold", "early", "words"),
+    [(0.0001, 0, "always on"), (9, 0, "never fired"), (0.02, 30, "set --within")],
+)
+def test_a_rule_that_does_not_work_in_time_is_not_told_to_stay(saved, threshold, early, words):
+    ratios, incidents = small()
+    rule = tuned(
+        *saved(ratios, [(service, start - early, end) for service, start, end in incidents], threshold)
+    )
+    assert (rule["advice"], words in rule["conclusion"]) == ("too-little-data", True)

@@ -9,8 +9,8 @@ from typing import cast
 
 from alarmbench.api import parsing
 from alarmbench.api.evaluation import read_evaluation
-from alarmbench.api.options import ScoreOptions
-from alarmbench.api.outputs import Outputs, is_rules, named
+from alarmbench.api.options import CompareOptions
+from alarmbench.api.outputs import Output, Outputs, is_rules, named
 from alarmbench.api.reports import Report
 from alarmbench.api.review_sources import range_on, replayed
 from alarmbench.api.rule_changes import Changeable, changed_files
@@ -22,7 +22,7 @@ from alarmbench.judging.tuning.conclusion import advised, tuning_of
 from alarmbench.model.errors import refusal
 from alarmbench.model.settings import Settings
 from alarmbench.model.time import DAY, MINUTE, SECOND
-from alarmbench.model.words import level_to_type, listing, quoted
+from alarmbench.model.words import level, listing, quoted
 from alarmbench.replaying.evaluation import Alerts
 from alarmbench.replaying.job import notes_on
 from alarmbench.replaying.output import alerts_table
@@ -42,11 +42,13 @@ from alarmbench.tuning.search import searched
 
 _USUAL_WITHIN, _FEWEST_STEPS_WITHIN = 15 * MINUTE, 3
 _SHARE_OF_THE_REPLAY = 0.2  # of the progress bar
+_TIER = re.compile(r"( \(\w+\))?( #\d+)?$")  # as `_names` adds it
 _NO_EVENTS: dict[str, list[str]] = {"events": []}
 
 
 @dataclass(frozen=True)
 class Request:
+    sources: Sequence[Output]  # the rule files, or one detector's scores
     server: Server | None = None
     choice: Choice = field(default_factory=Choice)
     budget: str | None = None
@@ -61,8 +63,8 @@ class _Work:
     summary: list[str] = field(default_factory=list)
 
 
-def tune(options: ScoreOptions, request: Request, progress: Progress) -> Report:
-    """The options' output is the rule files, or one detector's scores."""
+def tune(options: CompareOptions, request: Request, progress: Progress) -> Report:
+    """The options' BEFORE and AFTER are not read."""
     budget = _per_week(request.budget)
     if request.server:
         work = _of_rules(options, request, request.server, budget, progress)
@@ -88,7 +90,7 @@ def _per_week(budget: str | None) -> float | None:
     return float(match[1]) * 7 * DAY / period
 
 
-def _prepared(outputs: Outputs, options: ScoreOptions, *, may_use_labels: bool = False) -> Setup:
+def _prepared(outputs: Outputs, options: CompareOptions, *, may_use_labels: bool = False) -> Setup:
     inputs, settings = read_evaluation(
         outputs, _NO_EVENTS if options.truth is None and not may_use_labels else options.truth, options
     )
@@ -98,6 +100,8 @@ def _prepared(outputs: Outputs, options: ScoreOptions, *, may_use_labels: bool =
 
 
 def _require_a_goal(setup: Setup, budget: float | None) -> None:
+    if unknown := sorted({*setup.settings.accept} - {event.id for event in setup.events.truth.events}):
+        raise refusal("--accept", f"no incident has the id {quoted(unknown[0])}", "Correct it")
     if budget is None and not setup.counted.any():
         cause = "with no incident in that time, it can only meet a budget of false alerts"
         raise refusal("tune", cause, "Add --truth, or a --budget such as 2/week")
@@ -116,8 +120,8 @@ def _searched(dial: Dial, setup: Setup, budget: float | None) -> Search:
     return searched(history, outcomes_of(history, holds, keeps), Goal(within / SECOND, budget))
 
 
-def _of_scores(options: ScoreOptions, request: Request, budget: float | None) -> _Work:
-    (name, given), *others = named(options.output).items()
+def _of_scores(options: CompareOptions, request: Request, budget: float | None) -> _Work:
+    (name, given), *others = named(request.sources).items()
     if isinstance(given, str | Path) and is_rules(Path(given)):
         raise refusal(str(given), "rules need a server's history to run on", "Add --prometheus URL")
     if others:
@@ -145,30 +149,35 @@ def _of_scores(options: ScoreOptions, request: Request, budget: float | None) ->
     for signal in filter(request.choice.includes, signals):
         dial = dial_of_scores(setup, output, signal, signals[signal])
         search = _searched(dial, setup, budget)
+        now = search.current.setting.threshold
         conditions: dict[float | None, str] = {
-            level: f"> {level_to_type(level)}" for level in dial.thresholds if level is not None
+            value: f"> {level(value) if value == now else repr(value).removesuffix('.0')}"
+            for value in dial.thresholds
+            if value is not None
         }
         why_fixed = (
             ""
             if conditions
             else "its own flags decide" + "; --threshold would tune its scores" * (output.score is not None)
         )
-        work.tuned[signal] = Tuned(search, search.current.setting, conditions, why_fixed, faults)
+        has_data = signals[signal].flaws.undecided_windows < signals[signal].figures.windows
+        work.tuned[signal] = Tuned(
+            search if has_data else None, search.current.setting, conditions, why_fixed, faults
+        )
     return _with_some(work)
 
 
 def _of_rules(
-    options: ScoreOptions, request: Request, server: Server, budget: float | None, progress: Progress
+    options: CompareOptions, request: Request, server: Server, budget: float | None, progress: Progress
 ) -> _Work:
     if options.threshold:
         raise refusal("--threshold", "rules have their own", "Leave it out")
     times = parsing.time_rules(options.timezone, options.date_order)
     span, on_range = range_on(server, *parsing.span(options.from_, options.to, times))
     lead = (parsing.duration("--within", options.within) or _USUAL_WITHIN) + LONGEST_KEEP_FIRING
-    sources = list(map(Path, cast(Sequence[str], options.output)))
-    run = replayed(
-        sources, server, span, request.choice, lambda done: progress(done * _SHARE_OF_THE_REPLAY), lead
-    )
+    sources = list(map(Path, cast(Sequence[str], request.sources)))
+    choice = replace(request.choice, only=[_TIER.sub("", name) for name in request.choice.only])
+    run = replayed(sources, server, span, choice, lambda done: progress(done * _SHARE_OF_THE_REPLAY), lead)
     notes = notes_on(run.rules, run, span)
 
     def prepared(rules: Sequence[Alerts]) -> Setup:
@@ -177,6 +186,8 @@ def _of_rules(
     _require_a_goal(setup := prepared(run.rules), budget)
     work = _Work(measured_on(setup), summary=[on_range] * bool(on_range))
     for name, alerts in zip(_names(run.rules), run.rules, strict=True):
+        if request.choice.only and not {name, alerts.name} & {*request.choice.only}:
+            continue
         assert alerts.plan is not None
         plan, holding = alerts.plan, holding_of(alerts, alerts.plan, server)
         setup = prepared([with_every_label_set(alerts, holding), *run.rules])
@@ -189,8 +200,12 @@ def _of_rules(
             )
             faults = [caveat.message for caveat in alerts.caveats if caveat.kind != "doubt"]
             search = _searched(dial, setup, budget) if dial else None
-            work.tuned[name] = Tuned(search, current, holding.conditions, holding.why_fixed, faults)
-            work.changeable[name] = Changeable(plan, holding._replace(runs=(), label_sets=[]))
+            work.tuned[name] = Tuned(
+                search, current, holding.conditions, holding.why_fixed, faults, alerts.name
+            )
+            work.changeable[name] = Changeable(
+                plan, holding._replace(runs=(), label_sets=[]), not dial or dial.is_whole
+            )
         progress((1 - _SHARE_OF_THE_REPLAY) / len(run.rules))
     return _with_some(work)
 

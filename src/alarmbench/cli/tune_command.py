@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from alarmbench.api.options import ScoreOptions
+from alarmbench.api.options import CompareOptions
 from alarmbench.cli.evaluation_commands import deliver
 from alarmbench.cli.generated_options import options_of, typed
 from alarmbench.cli.review_command import ACCOUNT_OPTIONS
@@ -31,12 +31,13 @@ _OPTIONS = (
 @click.option("--rule", "only", multiple=True, metavar="NAME", help="Only this rule or signal. Repeatable.")
 @click.option("--budget", metavar="N/week", help="Catch the most with at most so many false alerts.")
 @click.option("--within", metavar="DURATION", help="How soon a catch must come. Default: 15m.")
+@click.option("--accept", multiple=True, metavar="ID", help="This incident need not be caught. Repeatable.")
 @click.option("--write", is_flag=True, help="Make the changes in the rule files.")
 @click.option(
     "--threshold", multiple=True, metavar="[SIGNAL=]RULE", help="The current one, for scores. Default: p99."
 )
 @output_options
-@options_of(ScoreOptions, *_OPTIONS)
+@options_of(CompareOptions, *_OPTIONS)
 @click.option("--skip-rule", "skipped", multiple=True, metavar="NAME", help="Leave it out. Repeatable.")
 @querying_options
 def tune(sources: tuple[str, ...], out: Path | None, as_json: bool, **given: Any) -> None:
@@ -48,13 +49,13 @@ def tune(sources: tuple[str, ...], out: Path | None, as_json: bool, **given: Any
     from alarmbench.api import tuning
     from alarmbench.replaying.runner import Choice
 
-    options = ScoreOptions(
-        sources, **typed({key: given[key] for key in (*_OPTIONS, "truth", "within", "threshold")})
+    options = CompareOptions(
+        "", "", **typed({key: given[key] for key in (*_OPTIONS, "truth", "within", "threshold", "accept")})
     )
     with ExitStack() as stack:
         server = given["prometheus"] and stack.enter_context(closing(opened_server(given)))
         request = tuning.Request(
-            server, Choice(given["only"], given["skipped"]), given["budget"], given["write"]
+            sources, server, Choice(given["only"], given["skipped"]), given["budget"], given["write"]
         )
         report = tuning.tune(options, request, stack.enter_context(progress_bar("Tuning")))
     deliver(report, out, None, as_json=as_json)

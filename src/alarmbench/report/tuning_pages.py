@@ -23,10 +23,9 @@ _HEADER = [
 
 def tuning_pages(tuning: TuningReport) -> tuple[str, str]:
     grids = [_rule(name, rule, is_alone=len(tuning.rules) == 1) for name, rule in tuning.rules.items()]
-    notes = [
-        *tuning.summary,
-        "Precision and the flagged share count windows, in hindsight. Ranges are 95% intervals.",
-    ]
+    changed = [f"{name}: {rule.conclusion}" for name, rule in tuning.rules.items() if rule.advice == "change"]
+    notes = [*changed * (len(tuning.rules) > 1), *tuning.summary]
+    notes.append("Precision and the flagged share count windows, in hindsight. Ranges are 95% intervals.")
     grids += filter(lambda grid: grid.rows, [warnings(tuning.findings)])
     return plain_pages("Tuning", tuning, notes, grids, tuning.diff)
 
@@ -48,7 +47,7 @@ def _rule(name: str, rule: RuleTuning, *, is_alone: bool) -> Grid:
                 None,
             )
         )
-    sentences = [] if is_alone else [capitalized(rule.conclusion)]
+    sentences = [] if is_alone or rule.advice == "change" else [capitalized(rule.conclusion)]
     return Grid(name, " ".join([*sentences, *rule.notes]), _HEADER, rows).without_empty_columns()
 
 

@@ -18,12 +18,17 @@ class Setting(Result):
     for_seconds: float
     keep_firing_for_seconds: float
 
+    @property
+    def durations(self) -> dict[str, float]:
+        return {"for": self.for_seconds, "keep_firing_for": self.keep_firing_for_seconds}
+
 
 class Figures(Result):
     """A catch counts only within `within_seconds`. Changes are from the current setting."""
 
     events: int
     caught: int
+    caught_late: int
     lost: list[str]
     lost_late: list[str] = Field(description="Caught too late now, and then not at all.")
     median_delay_seconds: float | None
@@ -89,7 +94,9 @@ class Search:
     halves: list[Half]
     others: dict[str, Option]
     noisiest: NoisySeries | None
-    always_on: list[dict[str, str]]
+    series: int
+    latest_seconds: float | None  # the longest delay of the current setting
+    always_on: tuple[list[dict[str, str]], list[dict[str, str]]]  # the label sets, like the next
     windows: tuple[WindowFigures, WindowFigures]  # of the current and the best
     grid: Grid
 
@@ -103,6 +110,7 @@ class Tuned:
     conditions: Mapping[float | None, str]  # how each threshold is written, such as "> 0.02"
     why_fixed: str = ""
     doubts: Sequence[str] = ()  # that forbid a change
+    alert_name: str = ""  # which the tiers of a rule share
 
 
 class RuleTuning(Result):

@@ -18,7 +18,7 @@ _HOLDS = (
 )
 _KEEPS = (5 * MINUTE, 10 * MINUTE, 15 * MINUTE, LONGEST_KEEP_FIRING)
 _MOST_THRESHOLDS, _FINEST_RATIO, _WIDEST_RATIO = 48, 1.08, 1e4
-_SAMPLE = 200_000
+_SAMPLE, _LARGEST = 200_000, 1e300
 
 
 def thresholds_for(values: Floats, current: float) -> list[float]:
@@ -26,7 +26,7 @@ def thresholds_for(values: Floats, current: float) -> list[float]:
 
     They are spaced by their distance from the median, so that 0.02 and 99.9 are served alike.
     """
-    values = values[np.isfinite(values)]
+    values = values[np.abs(values) < _LARGEST]
     if not len(values):
         return [current]
     sample = (

@@ -11,8 +11,10 @@ from alarmbench.tuning.outcomes import History, Outcomes
 
 _LINGERING = 900  # seconds that the alerts of a caught event may add outside it
 _USUAL_ALERT = 3600  # seconds that a false alert within a budget may last
-# A margin of eight thresholds is about a factor of two. More is not worth a longer delay.
-_ENOUGH_MARGIN, _SHARE_OF_THE_WIDEST = 8, 2 / 3
+_TWOFOLD = 8  # so many thresholds make about a factor of two
+_SHARE_OF_THE_WIDEST = 2 / 3  # of the margins; more is not worth a longer delay
+_WORTH_ANOTHER_THRESHOLD = 90  # seconds sooner
+_NEGLIGIBLE = 0.02  # of the noise that can be saved
 _FEWEST_REPEATS = 3
 
 
@@ -61,10 +63,13 @@ class Seen:
         return np.asarray(by_part[:, self.parts].sum(axis=1))
 
     def best(self) -> int:
-        """Return the current setting if no other will do."""
-        now, fit = self.outcomes.current, self.is_sound
+        """Return the current setting if no other will do. A longer keep_firing_for is left to `steadied`."""
+        now, current = self.outcomes.current, self.history.dial.current
+        thresholds, _, keeps = np.array(self.outcomes.positions).T
+        fit = self.is_sound & (keeps <= current.keep_firing)
         if self.goal.budget is None:
-            fit = fit & self.caught[:, self.caught[now]].all(axis=1) & (self.noise <= self.noise[now])
+            fit &= self.caught[:, self.caught[now]].all(axis=1) & (self.noise <= self.noise[now])
+            fit &= thresholds >= current.threshold - _TWOFOLD
         elif not len(self.history.events):
             return self._within_budget_alone()
         else:
@@ -74,19 +79,35 @@ class Seen:
     def most_sensitive(self, fit: Bools) -> int:
         """Choose among the settings whose false alerts are within chance of the fewest."""
         thresholds, holds, keeps = np.array(self.outcomes.positions).T
-        current, fewest = self.history.dial.current, self.noise[fit].min()
-        quiet = fit & (self.noise <= fewest + 1 + 2 * np.sqrt(fewest))
-        fit = _lowest(quiet, keeps != current.keep_firing)
-        fit = _lowest(fit, -self.caught.sum(axis=1))
-        fit = _lowest(
-            fit, np.isinf(self.delay[:, np.isfinite(self.delay[self.outcomes.current])]).sum(axis=1)
+        current, now, fewest = (
+            self.history.dial.current,
+            self.delay[self.outcomes.current],
+            self.noise[fit].min(),
         )
+        quiet = (
+            fewest
+            + 1
+            + 2 * np.sqrt(fewest)
+            + _NEGLIGIBLE * max(self.noise[self.outcomes.current] - fewest, 0)
+        )
+        fit = _lowest(fit & (self.noise <= quiet), keeps != current.keep_firing)
+        fit = _lowest(fit, -self.caught.sum(axis=1))
+        fit = _lowest(fit, (thresholds < current.threshold) & (self._noise_after_a_rise() > 2 * quiet))
+        fit = _lowest(fit, np.isinf(self.delay[:, np.isfinite(now)]).sum(axis=1))
         margin = self._margins()
-        fit &= margin >= min(_ENOUGH_MARGIN, _SHARE_OF_THE_WIDEST * margin[fit].max())
-        delay = np.where(self.caught, np.maximum(self.delay, 0), 0).sum(axis=1)
-        for cost in (delay, thresholds != current.threshold, thresholds, holds):
+        fit &= margin >= min(_TWOFOLD, _SHARE_OF_THE_WIDEST * margin[fit].max())
+        # To be earlier than both the recorded start and today's alert earns nothing.
+        delay = np.maximum(self.delay, np.minimum(now, 0)).sum(axis=1, where=self.caught)
+        delay += _WORTH_ANOTHER_THRESHOLD * self.caught.sum(axis=1) * (thresholds != current.threshold)
+        for cost in (delay, thresholds, holds):
             fit = _lowest(fit, cost)
-        return self.steadied(int(fit.argmax()), quiet)
+        return int(fit.argmax())
+
+    def _noise_after_a_rise(self) -> Floats:
+        """If the usual level rises, a threshold acts like a lower one. Below the lowest, nothing is known."""
+        noise = np.where(self.outcomes.is_stuck, np.inf, self.noise).reshape(self.outcomes.shape)
+        shifted = np.pad(noise, ((_TWOFOLD // 2, 0), (0, 0), (0, 0)), constant_values=np.inf)
+        return np.asarray(shifted[: len(noise)].ravel())
 
     def _margins(self) -> Floats:
         """Count the thresholds by which a setting could be stricter, before it would lose an event."""
@@ -95,9 +116,9 @@ class Seen:
         spare = (caught * rank).max(axis=0) - rank
         return np.asarray(spare.min(axis=3, where=caught, initial=len(caught)).ravel(), dtype=np.float64)
 
-    def steadied(self, setting: int, fit: Bools) -> int:
+    def steadied(self, setting: int) -> int:
         """Add the shortest keep_firing_for that halves the further alerts within events, if they are many."""
-        caught = self.caught.sum(axis=1)
+        caught, fit = self.caught.sum(axis=1), self.is_sound & (self.noise <= self.noise[setting])
         repeats = self._sum(self.outcomes.alerts - self.outcomes.false_alerts) - np.isfinite(self.delay).sum(
             axis=1
         )

@@ -25,7 +25,11 @@ class Comparison(NamedTuple):
     @property
     def bound(self) -> tuple[object, ...]:
         """Comparisons that agree in this move together, as the windows of a burn rate do."""
-        return self.sign, self.is_strict, self.number.text, [(sign, term.text) for sign, term in self.factors]
+        return self.shape, self.spelled(self.number.text)
+
+    @property
+    def shape(self) -> tuple[int, str]:
+        return self.sign, _WINDOWS.sub("", self.quantity.text)
 
 
 class Condition(NamedTuple):
@@ -65,12 +69,7 @@ def conditions_of(root: Term) -> list[Condition]:
 
 def is_lopsided(comparisons: Sequence[Comparison]) -> bool:
     """Tell whether one quantity has other bounds over other windows. To move one would change its shape."""
-    bounds: dict[str, list[tuple[object, ...]]] = {}
-    for comparison in comparisons:
-        bounds.setdefault(_WINDOWS.sub("", comparison.quantity.text), []).append(comparison.bound)
-    return any(
-        other != first and other[0] == first[0] for first, *others in bounds.values() for other in others
-    )
+    return len({found.bound for found in comparisons}) > len({found.shape for found in comparisons})
 
 
 def _comparison(term: Term) -> Comparison | None:

@@ -37,6 +37,7 @@ class Dial:
     series_of_label_set: Ints  # in the sample's timeline
     raised: Callable[[Runs], Raised]
     limit: int = 0  # of a rule's group
+    is_whole: bool = True  # --where left out none of its series
     auc_roc: float | None = None
 
     def firing(self, position: Position) -> Runs:

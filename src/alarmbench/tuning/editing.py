@@ -32,7 +32,7 @@ def edited(text: str, edit: Edit) -> str | None:
     source = edit.expression.source
     for place in reversed(edit.places):
         source = source[: place.start] + edit.number + source[place.end :]
-    with suppress(yaml.YAMLError, InputError, LookupError, ValueError):
+    with suppress(yaml.YAMLError, InputError, LookupError, TypeError, ValueError):
         wanted = _content(text)
         (rule := reduce(getitem, edit.path, wanted)).update(edit.durations)
         for key, value in edit.durations.items():

@@ -45,7 +45,11 @@ class History:
 
     @cached_property
     def events(self) -> Ints:
-        return np.flatnonzero(self.setup.counted & self.dial.firings.reach.observable)
+        accepted = self.setup.settings.accept
+        is_wanted = np.array(
+            [event.id not in accepted for event in self.setup.events.truth.events], dtype=np.bool_
+        )
+        return np.flatnonzero(self.setup.counted & self.dial.firings.reach.observable & is_wanted)
 
     @cached_property
     def outage_of_event(self) -> Ints:

@@ -69,4 +69,5 @@ def dial_of_rule(setup: Setup, alerts: Alerts, plan: Plan, holding: Holding, unt
         series_of_label_set=np.array(series),
         raised=raised,
         limit=plan.rule.group.limit,
+        is_whole=bool((label_set_of_owner >= 0).all()),
     )

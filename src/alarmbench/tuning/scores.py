@@ -9,7 +9,7 @@ from alarmbench.formats.prometheus.answers import Runs
 from alarmbench.model.arrays import Ints
 from alarmbench.model.output import DetectorOutput
 from alarmbench.results.measurement import SignalMeasurement
-from alarmbench.scoring.alerts.fired import runs_as_alerts
+from alarmbench.scoring.alerts.cover import Spans
 from alarmbench.scoring.alerts.firings import firings_of
 from alarmbench.scoring.figures.signal import Decided
 from alarmbench.scoring.preparation import Setup
@@ -46,8 +46,10 @@ def dial_of_scores(setup: Setup, output: DetectorOutput, signal: str, measured: 
     def raised(runs: Runs) -> Raised:
         after = np.minimum(runs.after, stretch_ends[runs.owner])
         seen = np.flatnonzero(is_watched.within(runs.first, after))
-        alerts, decided = runs_as_alerts(track, np.nan, runs.first[seen], after[seen])
-        return Raised(alerts, seen, decided)
+        first = runs.first[seen]
+        alerts = Spans(line.series_of(first), *line.span_of(first, after[seen]))
+        # Counted only from a late ticket's start, a longer `for` would seem to cost nothing.
+        return Raised(alerts, seen, lambda chosen, _: track.decision_times(first[chosen], np.nan))
 
     plain = replace(output, label_sets=(), label_set_of_row=None)
     return Dial(

@@ -19,38 +19,49 @@ from alarmbench.tuning.choice import Goal, Seen
 from alarmbench.tuning.outcomes import History, Outcomes
 
 _NOTABLY_SOONER = 120  # seconds
-_MOST_CATCHES = 0.75
 
 
 def searched(history: History, outcomes: Outcomes, goal: Goal) -> Search:
     part, now = np.arange(history.parts), outcomes.current
     whole, study = Seen(history, outcomes, goal, part >= 0), _Study(history, outcomes, goal)
-    best = whole.best()
-    unseen = [replace(whole, parts=part != left_out).best() for left_out in part]
+    chosen, unseen = whole.best(), [replace(whole, parts=part != left_out).best() for left_out in part]
+    best = now if chosen == now else whole.steadied(chosen)
     halves = [replace(whole, parts=(part < history.parts // 2) == is_first) for is_first in (True, False)]
     (before, old), (after, new) = study.trial([now] * history.parts), study.trial(unseen)
     cuts = cut_stretches(history.watched, together(old, new))
     was, is_now = (
         np.bincount(cuts.searchsorted(false.start), minlength=len(cuts) + 1) for false in (old, new)
     )
-    current = study.matched(now)
+    delays = outcomes.delay[now][np.isfinite(outcomes.delay[now])]
     return Search(
         within_seconds=goal.within,
+        watched_seconds=history.watched.total / SECOND,
         current=study.option(now),
         best=study.option(best),
-        steadier=study.option(whole.steadied(now, whole.is_sound)),
+        steadier=study.option(whole.steadied(now)),
         now=before,
-        held_out=after,
+        held_out=after._replace(figures=_worse_of(after.figures, study.option(chosen).figures)),
         quieter_stretches=int((is_now < was).sum()),
         noisier_stretches=int((is_now > was).sum()),
         halves=[study.half(*halves), study.half(*reversed(halves))],
-        others={name: study.option(setting) for name, setting in _others(whole, best)},
-        noisiest=study.noisiest(current),
-        always_on=[study.labels(number) for number in np.flatnonzero(current.is_always_on).tolist()],
+        others={name: study.option(setting) for name, setting in _others(whole, chosen)},
+        noisiest=study.noisiest(study.matched(now)),
+        series=len(history.dial.firings.label_sets),
+        latest_seconds=float(delays.max()) if len(delays) else None,
+        always_on=(study.always_on(now), study.always_on(best)),
         windows=(study.windows(now), study.windows(best)),
         grid=study.grid(),
-        watched_seconds=history.watched.total / SECOND,
     )
+
+
+def _worse_of(held_out: Figures, hindsight: Figures) -> Figures:
+    """The other searches may have chosen quieter or sooner settings than the one that is proposed."""
+    keys: list[str] = ["caught"] * (hindsight.caught < held_out.caught)
+    keys += ["false_alerts", "false_alerts_per_week"] * (hindsight.false_alerts > held_out.false_alerts)
+    keys += ["later_seconds", "median_delay_seconds"] * (
+        (hindsight.later_seconds or 0) > (held_out.later_seconds or 0)
+    )
+    return held_out.model_copy(update={key: getattr(hindsight, key) for key in keys})
 
 
 def _others(whole: Seen, best: int) -> Iterator[tuple[str, int]]:
@@ -64,11 +75,11 @@ def _others(whole: Seen, best: int) -> Iterator[tuple[str, int]]:
     bearable = max((noise[whole.outcomes.current] + noise[best]) / 2, whole.history.weeks)
     now = delay[whole.outcomes.current]
     sooner = min(delay[best] - _NOTABLY_SOONER, (now + delay[best]) / 2)
-    is_far_quieter = (noise + 1 + 2 * np.sqrt(noise) < noise[best] / 2) & (noise[best] >= whole.history.weeks)
+    is_far_quieter = (noise + 1 < noise[best] / 4) & (noise[best] >= whole.history.weeks)
     wanted = {
         "sooner": (keeps_all & (delay <= sooner) & (noise <= bearable), 0 * caught),
         "more-catches": ((caught > caught[best]) & (noise <= bearable), -caught),
-        "quieter": (is_far_quieter & (caught >= _MOST_CATCHES * caught[best]), -caught),
+        "quieter": (is_far_quieter & (2 * caught >= caught[best]), -caught),
     }
     for name, (is_wanted, cost) in wanted.items():
         if (fit := sound & is_wanted).any():
@@ -89,6 +100,9 @@ class _Study:
         label_sets = self.history.dial.firings.label_sets
         shared = set(label_sets[0].labels).intersection(*(other.labels for other in label_sets))
         return dict(pair for pair in label_sets[label_set].labels if pair not in shared)
+
+    def always_on(self, setting: int) -> list[dict[str, str]]:
+        return list(map(self.labels, np.flatnonzero(self.matched(setting).is_always_on).tolist()))
 
     def _ids(self, is_chosen: np.ndarray) -> list[str]:
         return self.history.setup.events.ids(self.history.events[is_chosen])
@@ -119,6 +133,7 @@ class _Study:
         return Figures(
             events=len(delay),
             caught=int(is_caught.sum()),
+            caught_late=int((np.isfinite(delay) & ~is_caught).sum()),
             lost=self._ids(was_caught & ~is_caught),
             lost_late=self._ids(np.isfinite(now) & ~was_caught & np.isinf(delay)),
             median_delay_seconds=float(np.median(delay[is_caught])) if is_caught.any() else None,

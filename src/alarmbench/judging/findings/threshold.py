@@ -80,8 +80,12 @@ def _how_to_tune(signal: SignalFacts, best: OperatingPoint) -> str:
     if best.alerts and best.alerts.caught > len(alerts.catches.caught):
         rate = max(best.alerts.false_alerts, 1) * 7 * DAY / SECOND / alerts.watched_seconds
         words += ["--budget", f"{math.ceil(float(f'{rate:.1g}'))}/week"]
-    folder = " in the folder that --out names" * bool(facts.run)
-    return f"For a setting that holds on unseen time, run `{shlex.join(words)}`{folder}."
+    rest = (
+        " in the folder that --out names"
+        if facts.run
+        else ", with this run's options for the files and the range"
+    )
+    return f"For a setting that holds on unseen time, run `{shlex.join(words)}`{rest}."
 
 
 def _on_copied_labels(signal: SignalFacts) -> Finding:

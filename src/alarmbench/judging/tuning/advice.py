@@ -1,11 +1,12 @@
 """Whether the search's choice is to be advised. Only what it does on time that it did not see counts."""
 
+import math
 from typing import NamedTuple
 
 from alarmbench.judging import cutoffs
 from alarmbench.judging.assessment import at_least
 from alarmbench.model.time import DAY, SECOND
-from alarmbench.model.words import listing, plural
+from alarmbench.model.words import listing, plural, prometheus_duration
 from alarmbench.results.tuning import Advice, Search, Trial
 
 
@@ -15,57 +16,78 @@ class Decision(NamedTuple):
 
 
 def decide(search: Search, budget: float | None) -> Decision:
+    """A rule that catches nothing is never said to be worth keeping."""
+    decision, now = _weighed(search, budget), search.now.figures
+    is_useless = decision.advice == "keep" and now.events and not now.caught and not now.caught_late
+    return decision._replace(advice="too-little-data") if is_useless else decision
+
+
+def _weighed(search: Search, budget: float | None) -> Decision:
     now, held_out = search.now.figures, search.held_out.figures
-    if budget is None:
-        decision = _on_the_current(search)
-    else:
-        allowed = budget * search.watched_seconds * SECOND / (7 * DAY)
-        decision = _on_the_budget(search, allowed)
-        if not decision and now.false_alerts <= allowed and held_out.caught > now.caught:
-            return _on_the_evidence(search.held_out) or Decision("change")
-        if not decision and now.false_alerts > allowed:
-            return (_on_the_evidence(search.held_out) if now.events else None) or _on_the_noise(search)
-    if decision:
+    if (
+        decision := _on_the_current(search)
+        if budget is None
+        else _on_the_budget(search, allowed(search, budget))
+    ):
         return decision
+    if now.events and (doubt := _on_the_evidence(search.held_out)):
+        return doubt
+    if budget is not None and now.false_alerts > allowed(search, budget):
+        return _on_the_noise(search)
+    if budget is not None and held_out.caught > now.caught:
+        return Decision("change")
     if len(held_out.lost) > cutoffs.BEARABLE_LOSS * now.caught:
-        return Decision(
-            "keep", f"A quieter setting, chosen without seeing them, loses {listing(held_out.lost, 3)}."
-        )
-    return _on_the_evidence(search.held_out) or _on_the_noise(search)
+        return Decision("keep", f"Searches that had not seen {listing(held_out.lost, 3)} would have lost it.")
+    return _on_the_noise(search)
+
+
+def allowed(search: Search, budget: float) -> float:
+    return budget * search.watched_seconds * SECOND / (7 * DAY)
 
 
 def _on_the_current(search: Search) -> Decision | None:
     now = search.now.figures
+    if not now.caught and search.always_on[0]:
+        return Decision("too-little-data", "It is always on. With --budget, a setting that works is sought.")
+    if not search.current.alerts:
+        return Decision("too-little-data", "It never fired. With --budget, a setting that catches is sought.")
+    if now.caught_late >= max(now.caught, 1) and search.latest_seconds:
+        within = prometheus_duration(900 * math.ceil(search.latest_seconds / 900))
+        remedy = f"To count those, set --within {within}; to make it sooner, give a --budget."
+        return Decision("too-little-data", f"Many of its catches are late. {remedy}")
     if not now.false_alerts:
-        return Decision("keep")
+        return Decision(
+            "keep", "" if now.caught else "It fires only around incidents that it does not catch."
+        )
     if not now.caught:
         return Decision(
             "too-little-data",
-            "Nothing shows how strict it may be. Drop it, or give a --budget and no --truth.",
+            "Nothing shows how strict it may be. With --budget, a setting that catches is sought.",
         )
-    if doubt := _on_the_evidence(search.now):
-        return doubt
     if search.best.setting == search.current.setting:
-        return Decision("keep", "No setting catches the same with clearly less noise.")
-    return None
+        return _on_the_evidence(search.now) or Decision(
+            "keep", "No setting catches the same with clearly less noise."
+        )
+    return _on_the_evidence(search.now)
 
 
-def _on_the_budget(search: Search, allowed: float) -> Decision | None:
+def _on_the_budget(search: Search, most: float) -> Decision | None:
     now, held_out = search.now.figures, search.held_out.figures
     if search.best.setting == search.current.setting:
-        if now.false_alerts <= allowed:
-            return Decision(
-                "keep",
-                "It meets the budget"
-                + ", and no setting that does is better." * bool(now.events)
-                + "." * (not now.events),
-            )
-        return Decision("keep", "No setting that ever fires meets the budget.")
-    # A count at the budget passes it by chance half of the time.
-    if held_out.false_alerts > allowed + 2 * allowed**0.5:
+        if now.false_alerts <= most:
+            return Decision("keep", "No setting within the budget is better.")
+        longest = prometheus_duration(search.grid.for_seconds[-1])
+        return Decision(
+            "keep",
+            f"No setting that fires meets the budget with a `for` up to {longest}; --within allows more.",
+        )
+    # A setting that is right at the budget passes it by chance half of the time.
+    if held_out.false_alerts > most + 2 * math.sqrt(most):
         return Decision("keep", "A setting that meets the budget on some of the time misses it on the rest.")
     if now.events and not held_out.caught:
-        return Decision("keep", "No setting catches anything within the budget.")
+        return Decision(
+            "keep", "No setting catches anything within the budget. Without --truth, it is only made quieter."
+        )
     return None
 
 
@@ -73,14 +95,14 @@ def _on_the_evidence(trial: Trial) -> Decision | None:
     if trial.outages_caught < cutoffs.FEWEST_OUTAGES_TO_TUNE:
         return Decision(
             "too-little-data",
-            f"{plural(trial.outages_caught, 'outage')} cannot show how weak the next may be; "
+            f"Catches in {plural(trial.outages_caught, 'outage')} cannot show how weak the next may be; "
             f"wait for {cutoffs.FEWEST_OUTAGES_TO_TUNE}, or set an earlier --from.",
         )
     if (
         at_least(trial.outages_caught, trial.outages, trial.luck / trial.figures.events)
         >= cutoffs.STRICT_LEVEL
     ):
-        return Decision("keep", "Luck could explain the catches, and no setting mends that.")
+        return Decision("keep", "Luck could explain the catches.")
     return None
 
 
@@ -88,10 +110,8 @@ def _on_the_noise(search: Search) -> Decision:
     """A sign test over stretches of time, so that one storm is one piece of evidence."""
     differing = search.quieter_stretches + search.noisier_stretches
     is_real = at_least(search.quieter_stretches, differing, 0.5) < cutoffs.LEVEL
-    if (
-        is_real
-        and search.held_out.figures.false_alerts <= cutoffs.WORTH_A_CHANGE * search.now.figures.false_alerts
-    ):
+    most = cutoffs.WORTH_A_CHANGE * search.now.figures.false_alerts
+    if is_real and search.held_out.figures.false_alerts <= most:
         return Decision("change")
     return Decision("keep", "On time that the search did not see, no setting is clearly quieter.")
 
@@ -103,3 +123,11 @@ def moves(search: Search) -> bool:
         for half in search.halves
         if half.setting != search.current.setting
     )
+
+
+def has_a_culprit(search: Search) -> bool:
+    """Tell whether one series makes most of the noise, and more than chance would give it."""
+    if not search.noisiest:
+        return False
+    own, total = search.noisiest.false_alerts, search.now.figures.false_alerts
+    return 2 * own > total and search.series * at_least(own, total, 1 / search.series) < cutoffs.STRICT_LEVEL

@@ -44,7 +44,7 @@ def flagged_runs(output: DetectorOutput, scored: Decided, is_watched: Mask, sett
     )
     is_seen = (is_watched & flags).within(first, after) > 0
     first, after = first[is_seen], after[is_seen]
-    alerts, decided = runs_as_alerts(scored.track, scored.decision.limits, first, after)
+    alerts, decided = _as_alerts(scored.track, scored.decision.limits, first, after)
     if label_set is None:
         return Fired(line.series, range(len(line.series)), alerts, decided)
     # Label sets that never fire stay, so that a quiet rule is still in the account.
@@ -56,7 +56,7 @@ def flagged_runs(output: DetectorOutput, scored: Decided, is_watched: Mask, sett
     return Fired(label_sets, series_of[present].tolist(), alerts, decided)
 
 
-def runs_as_alerts(
+def _as_alerts(
     track: Track, limits: Floats | float, first: Ints, after: Ints
 ) -> tuple[Spans, Callable[[Ints, Ints], Ints]]:
     """Return the alerts by series, and when each tells of an event: at its first window in that."""
