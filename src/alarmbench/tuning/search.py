@@ -76,6 +76,7 @@ def _others(whole: Seen, best: int) -> Iterator[tuple[str, int]]:
     now = delay[whole.outcomes.current]
     sooner = min(delay[best] - _NOTABLY_SOONER, (now + delay[best]) / 2)
     is_far_quieter = (noise + 1 < noise[best] / 4) & (noise[best] >= whole.history.weeks)
+    is_far_quieter &= positions[:, 0] >= min(positions[best, 0], whole.history.dial.current.threshold)
     wanted = {
         "sooner": (keeps_all & (delay <= sooner) & (noise <= bearable), 0 * caught),
         "more-catches": ((caught > caught[best]) & (noise <= bearable), -caught),
