@@ -4,16 +4,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import get_args
 
-from alarmbench.judging.cutoffs import NOTABLE_DELAY
 from alarmbench.judging.facts import Facts
 from alarmbench.judging.review.advice import Adviser, Judged
 from alarmbench.judging.review.changes import noise_gates, rule_changes
 from alarmbench.judging.review.delays import later_words
 from alarmbench.judging.review.paging import paging_words, unpaged_words
+from alarmbench.judging.review.words import lead, summary_of
 from alarmbench.judging.words.conclusion import doubts
-from alarmbench.judging.words.counts import caught_words, delay_words, noise_words, spoken
 from alarmbench.model.time import SECOND
-from alarmbench.model.words import amount, amounts, listing, percent, plural
+from alarmbench.model.words import listing
 from alarmbench.results.alerts import OUTCOMES, Catch
 from alarmbench.results.findings import Finding, gravity
 from alarmbench.results.measurement import DetectorMeasurement
@@ -84,9 +83,9 @@ def review_of(facts: Facts, report: ScoreReport, background: Background) -> Revi
     stuck = report.comparison.newly_always_on if report.comparison else ()
     pages, pages_before = detector.alerts.pages, earlier[0][1].alerts.pages if earlier else None
     summary = list(
-        _summary(
+        summary_of(
             report,
-            background,
+            background.on_range,
             adviser,
             alerts,
             () if earlier or adviser.is_mismatched else (smallest, quietest),
@@ -100,7 +99,7 @@ def review_of(facts: Facts, report: ScoreReport, background: Background) -> Revi
         alarmbench_version=report.alarmbench_version,
         conclusion=" ".join(filter(None, _on_change(facts, report)))
         if earlier
-        else " ".join([*doubts(facts, findings), _lead(facts, name, adviser, alerts) + unpaged_words(pages)]),
+        else " ".join([*doubts(facts, findings), lead(facts, name, adviser, alerts) + unpaged_words(pages)]),
         summary=summary,
         start=report.evaluated_set.start,
         end=report.evaluated_set.end,
@@ -247,62 +246,3 @@ def _incidents(facts: Facts, detector: DetectorMeasurement, adviser: Adviser) ->
         )
 
     return {name: incidents[name] for name in sorted(incidents, key=urgency)}
-
-
-def _lead(facts: Facts, name: str, adviser: Adviser, alerts: ReviewAccount) -> str:
-    totals = adviser.account.totals
-    if not totals.events:
-        rate = f", or {amount(adviser.per_week(totals.alerts))} a week" * totals.has_weekly_rate
-        night = (
-            f", {percent(alerts.totals.alerts_at_night / totals.alerts)} of them at night"
-            if totals.alerts
-            else ""
-        )
-        lack = "No incident lies in that time, so" if facts.measured.dataset.events else "Without --truth,"
-        return (
-            f"The rules raised {plural(totals.alerts, 'alert')} in {spoken(totals.watched_seconds)}"
-            f"{rate}{night}. {lack} nothing shows which were right, or what was missed."
-        )
-    words = (
-        f"The rules catch {caught_words(totals, 'incident')}{delay_words(totals.median_delay_seconds)}, "
-        f"with {noise_words(totals)}."
-    )
-    if totals.caught and not facts.exceeds_luck(name):
-        words += f" They fire so often that luck would catch {amount(round(totals.luck, 1))}."
-    if lucky := [name for name, incident in alerts.events.items() if incident.only_by_luck]:
-        words += f" Luck may explain {len(lucky):,} of the catches: {listing(lucky, 3)}."
-    return words
-
-
-def _summary(
-    report: ScoreReport,
-    background: Background,
-    adviser: Adviser,
-    alerts: ReviewAccount,
-    choices: Sequence[RuleChoice | None],
-) -> Iterator[str]:
-    # The table of incidents has the rest.
-    yield from report.summary[: None if report.comparison else 1] if alerts.totals.events else ()
-    yield from filter(None, [background.on_range])
-    if outside := [name for name, event in report.dataset.events.items() if not event.counted]:
-        yield f"Not counted, as outside that time: {listing(outside, 3)}."
-    fired = {name for name, rule in alerts.rules.items() if rule.alerts and not rule.always_on}
-    told = {name: rule.told for name, rule in adviser.profiles.rules.items() if rule.told}
-    sentences, saved_so_far = [], -1
-    for choice, when in zip(choices, ("as soon", f"at most {spoken(NOTABLE_DELAY)} later"), strict=False):
-        if choice and choice.saved_false_alerts > saved_so_far and fired - {*choice.rules}:
-            saved_so_far = choice.saved_false_alerts
-            saved = plural(saved_so_far, "false alert")
-            if adviser.account.totals.has_weekly_rate:
-                saved = f"{amounts(round(adviser.per_week(saved_so_far), 1), 'false alert')} a week"
-            aside = ", luck aside," * bool(
-                adviser.lucky if choice is choices[0] else adviser.credible != told
-            )
-            noisiest = [name for name in alerts.rules if name in fired - {*choice.rules}]
-            sentences.append(
-                f"{plural(len(choice.rules), 'rule')} would catch the same{aside} {when}: "
-                f"{listing(choice.rules, 20)}. Dropping {listing(noisiest, 4)} saves {saved}."
-            )
-    if sentences:
-        yield from sentences
-        yield "Past incidents do not prove a rule useless: it may guard against what has not happened yet."

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alarmbench.model.arrays import Bools, Ints
+from alarmbench.model.arrays import Bools, Floats, Ints
 from alarmbench.model.time import DAY, MINUTE
 from alarmbench.results.alerts import OUTCOMES
 from alarmbench.scoring.alerts.cover import Cover, Spans, overlaps, together
@@ -71,24 +71,29 @@ def match(firings: Firings, events: EventSpans, watched_from: int | None) -> Mat
     end = np.maximum(events.end[reach.event], np.minimum(reach.end, events.latest[reach.event]))
     active = Spans(reach.series, start, end)
     excusing = active._replace(end=np.maximum(end, events.cooldown_end[reach.event]))
-    excused, everything = Cover(excusing), Cover(together(excusing, firings.watched))
+    quiet = _Quiet(excusing, firings.watched)
+    excused_time, time_outside = quiet.times_of(alerts)
 
-    def outside(asked: Spans) -> Ints:
-        return everything.within(asked) - excused.within(asked)
-
-    fired = Cover(alerts._replace(group=firings.label_set)).spans
-    fired_outside = outside(fired._replace(group=firings.place_of_label_set[fired.group]))
-    is_always_on = _always_on(
-        firings, fired, excusing._replace(end=np.maximum(excusing.end, events.open_until[reach.event]))
-    )
+    # The alerts of one label set count once where they overlap.
+    label_set, fired, outside = firings.label_set, alerts, time_outside
+    if len((merged := Cover(alerts._replace(group=label_set)).spans).group) < len(label_set):
+        label_set, fired = merged.group, merged._replace(group=firings.place_of_label_set[merged.group])
+        outside = quiet.times_of(fired)[1]
+    # A dominant event excuses alerts for a day, but none is always on while it is open.
+    open_until, calm, in_calm = events.open_until[reach.event], quiet, outside
+    if (open_until > excusing.end).any():
+        calm = _Quiet(excusing._replace(end=np.maximum(excusing.end, open_until)), firings.watched)
+        in_calm = calm.times_of(fired)[1]
+    place_of = firings.place_of_label_set
+    is_always_on = 2 * np.bincount(label_set, in_calm, len(place_of)) > calm.totals(firings.places)[place_of]
     takes_part = ~is_always_on[firings.label_set]
-    is_false = takes_part & (excused.within(alerts) == 0)
+    is_false = takes_part & (excused_time == 0)
 
     has_start = takes_part if watched_from is None else takes_part & (alerts.start > watched_from)
     fresh_end = np.where(has_start, np.minimum(alerts.end, alerts.start + firings.lead + 1), alerts.start)
     is_placed = firings.is_placed
 
-    entry, alert = _pairs(active, alerts, takes_part)
+    entry, alert = _pairs(active, alerts, takes_part & ~is_false)
     is_timely = has_start[alert] & (fresh_end[alert] > start[entry])
     _spread_timeliness(is_timely, is_placed[entry], alert, active.where(entry))
     outcome = np.where(
@@ -103,22 +108,28 @@ def match(firings: Firings, events: EventSpans, watched_from: int | None) -> Mat
         is_always_on=is_always_on,
         takes_part=takes_part,
         is_false=is_false,
-        time_outside=outside(alerts) * takes_part,
+        time_outside=time_outside * takes_part,
         fresh=alerts._replace(end=fresh_end),
-        label_set_time_outside=int(fired_outside[~is_always_on[fired.group]].sum()),
+        label_set_time_outside=int(outside[~is_always_on[label_set]].sum()),
         meetings=Meetings(reach.event[entry], alert, outcome, firings.decided(alert, start[entry])),
         placed=(reach.event[is_placed], reach.series[is_placed]),
         early=(reach.event[before], start[before] + events.slack - alerts.start[early]),
     )
 
 
-def _always_on(firings: Firings, fired: Spans, open_events: Spans) -> Bools:
-    """Tell which label sets fire for over half of the watched time in which none of their events is open."""
-    place_of, places = firings.place_of_label_set, firings.places
-    busy, everything = Cover(open_events), Cover(together(open_events, firings.watched))
-    by_place = fired._replace(group=place_of[fired.group])
-    firing = np.bincount(fired.group, everything.within(by_place) - busy.within(by_place), len(place_of))
-    return 2 * firing > (everything.totals(places) - busy.totals(places))[place_of]
+class _Quiet:
+    """The watched time in which none of a place's events is open."""
+
+    def __init__(self, events: Spans, watched: Spans) -> None:
+        self._events, self._everything = Cover(events), Cover(together(events, watched))
+
+    def times_of(self, alerts: Spans) -> tuple[Ints, Ints]:
+        """Return each alert's time in events, and its time in the quiet."""
+        inside = self._events.within(alerts)
+        return inside, self._everything.within(alerts) - inside
+
+    def totals(self, places: int) -> Floats:
+        return self._everything.totals(places) - self._events.totals(places)
 
 
 def _pairs(events: Spans, alerts: Spans, among: Bools) -> tuple[Ints, Ints]:

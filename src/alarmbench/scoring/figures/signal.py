@@ -1,6 +1,7 @@
 """Every figure of one detector on one signal."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +13,15 @@ from alarmbench.model.jackknife import LeftOut
 from alarmbench.model.settings import DEFAULT_THRESHOLD, NEIGHBOUR_FACTORS, Settings, ThresholdRule
 from alarmbench.model.time import SECOND
 from alarmbench.results.measurement import OtherSign
-from alarmbench.results.signals import AlertCounts, Rebinned, SignalFigures, ThresholdChoice, Variant, Volumes
+from alarmbench.results.signals import (
+    AlertCounts,
+    OperatingPoint,
+    Rebinned,
+    SignalFigures,
+    ThresholdChoice,
+    Variant,
+    Volumes,
+)
 from alarmbench.scoring.figures import thresholds
 from alarmbench.scoring.figures.detections import DetectionCounter, Hits, find_hits
 from alarmbench.scoring.figures.false_alarms import FalseRuns, false_alarms, false_runs
@@ -24,6 +33,7 @@ from alarmbench.scoring.labels.events import Events
 from alarmbench.scoring.windows.masks import Mask
 from alarmbench.scoring.windows.track import Track
 
+_PAIRS_TO_HOLD_TWICE = 1_000_000  # of an event and a series; with more, memory matters more than time
 _BY_FLAGS = ThresholdChoice(method="flags", saw_labels=False)
 
 
@@ -74,6 +84,19 @@ def score_signal(
 ) -> ScoredSignal:
     labeled, rule = sample.labeled, settings.threshold_on(track.timeline.signal) or DEFAULT_THRESHOLD
     decision, evidence, headline = _measure(track, sample, rule)
+
+    def at_other_thresholds() -> list[OperatingPoint]:
+        if track.score is None or not evidence.scores:
+            return []
+        return thresholds.sensitivity(
+            track.score, evidence.scores, sample, lambda level: account(Decided.above(sample, track, level))
+        )
+
+    with ThreadPoolExecutor(1) as thread:  # numpy works on long arrays without the interpreter's lock
+        sensitivity = thread.submit(at_other_thresholds)
+        if len(labeled.reach.event) > _PAIRS_TO_HOLD_TWICE:
+            sensitivity.result()
+        neighbours = list(_neighbours(track, sample, counter.events, settings, rule))
     folds = [evidence.fold(sample.blocks.fold_names[fold], groups) for fold, groups in sample.folds.items()]
     hits = find_hits(labeled, track, decision, counter.events)
     runs = false_runs(labeled, decision.flags)
@@ -83,14 +106,7 @@ def score_signal(
         has_scores=track.score is not None,
         series=labeled.series_count,
         event_blocks=sample.event_blocks,
-        threshold_sensitivity=thresholds.sensitivity(
-            np.asarray(track.score),
-            evidence.scores,
-            sample,
-            lambda level: account(Decided.above(sample, track, level)),
-        )
-        if evidence.scores
-        else [],
+        threshold_sensitivity=sensitivity.result(),
         at_prevalences=[evidence.at_prevalence(prevalence) for prevalence in settings.prevalences],
         folds=folds,
         dispersion=dispersion(folds),
@@ -99,7 +115,7 @@ def score_signal(
         false_alarms_per_day=per_day,
         false_alarms=alarms,
         vus=_volumes(track, labeled, settings.vus_buffer),
-        neighbouring_windows=list(_neighbours(track, sample, counter.events, settings, rule)),
+        neighbouring_windows=neighbours,
         cooldown_excluded=_variant(track, labeled.without_cooldown(), sample, rule)
         if settings.cooldown != "exclude"
         else None,
