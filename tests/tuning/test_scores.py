@@ -189,3 +189,12 @@ def test_a_rule_that_does_not_work_in_time_is_not_told_to_stay(saved, threshold,
         *saved(ratios, [(service, start - early, end) for service, start, end in incidents], threshold)
     )
     assert (rule["advice"], words in rule["conclusion"]) == ("too-little-data", True)
+
+
+def test_the_command_does_not_depend_on_a_data_sets_folder(saved, tmp_path):
+    scores, *threshold, _, truth = saved(*small(), 0.008)
+    as_scores(small()[0]).rename({"score": "ratio"}).write_parquet(tmp_path / "rows.parquet")
+    run("dataset", "import", "table", tmp_path / "rows.parquet", "--truth", truth, "--out", tmp_path / "set")
+    (detector,) = run_json("score", scores, *threshold, "--truth", tmp_path / "set")["detectors"].values()
+    (finding,) = (found for found in detector["findings"] if found["code"] == "poor-threshold")
+    assert "--truth DATASET " in finding["remedy"]

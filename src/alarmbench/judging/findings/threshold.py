@@ -72,7 +72,9 @@ def _how_to_tune(signal: SignalFacts, best: OperatingPoint) -> str:
     facts, measured, result = signal.detector.facts, signal.detector.measured, signal.result
     scores = f"scores/{signal.detector.name}.parquet" if facts.run else typed(measured.output.source)
     words = ["alarmbench", "tune", scores]
-    words += ["--truth", typed(facts.measured.labels.source)] if facts.measured.labels.source else []
+    if truth := facts.measured.labels.source:
+        # Copies of a data set give one report, whatever their folders are named.
+        words += ["--truth", "DATASET" if facts.measured.labels.manifest else typed(truth)]
     words += ["--rule", signal.name] * (len(measured.signals) > 1)
     words += [] if result.threshold is None else ["--threshold", level_to_type(result.threshold)]
     # Where it catches too little, it would not help to keep only what it catches now.
