@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from alarmbench.atomic import staged
-from alarmbench.model.words import prometheus_duration
 from alarmbench.replaying.plans import Plan
 from alarmbench.results.tuning import RuleTuning
 from alarmbench.tuning.editing import Edit, edited
@@ -30,7 +29,8 @@ def changed_files(
         if rules[name].advice != "change":
             continue
         path = Path(plan.rule.file)
-        before.setdefault(path, path.read_bytes().decode(errors="surrogateescape") if path.is_file() else "")
+        if path not in before:
+            before[path] = path.read_bytes().decode(errors="surrogateescape") if path.is_file() else ""
         if not is_whole:
             notes.append(
                 f"{name} is not edited, as that would also change the series that --where leaves out."
@@ -59,8 +59,7 @@ def _diff(name: str, before: str, after: str) -> str:
 
 def _edit(plan: Plan, holding: Holding, tuning: RuleTuning) -> Edit:
     old, new = tuning.current, tuning.proposed
-    changed = sorted(new.durations.items() - old.durations.items())
-    durations = {key: prometheus_duration(seconds) for key, seconds in changed}
+    durations = new.durations_unlike(old)
     if new.threshold == old.threshold:
         return Edit(plan.rule.node.path, plan.outline, (), "", durations)
     places = [comparison.number for comparison in holding.comparisons]

@@ -109,6 +109,7 @@ def read_output(
     dimensions = [column for column in further_columns(table) if column in named]
     caveats = (*table.source.caveats, *read_caveats(table))
     table = replace(table, source=replace(table.source, caveats=caveats, replays=read_replays(table)))
+    table = replace(table, holds_labels=table.holds_labels or REPLAY in table.names)
     table = selected(_without_notes(table), reading.where)
     if lists_alarms(table):
         return _alarms(name, table, series_keys(table, dimensions), reading)
@@ -182,8 +183,9 @@ def _alarms(name: str, table: Table, keys: SeriesKeys, reading: Reading) -> Dete
         if cells.is_text(table, column) and not cells.is_free_text(table, column)
     }
     others = [column for column in output.source.ignored_columns if column in table.names]
-    certain = others if table.holds_labels or REPLAY in table.names else reading.labels
-    labels = series_keys(table, [*keys.dimensions, *label_columns_of(table, others, certain)], limits.WINDOWS)
+    labels = series_keys(
+        table, [*keys.dimensions, *label_columns_of(table, others, reading.labels)], limits.WINDOWS
+    )
     return replace(
         output,
         is_alarms=True,

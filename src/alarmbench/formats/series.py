@@ -119,7 +119,7 @@ def label_columns_of(table: Table, others: list[str], certain: Collection[str] =
     def is_label(name: str) -> bool:
         if name == RECEIVER:
             return False
-        if name in (*certain, *RULE_LABELS, *SEVERITY_LABELS) or PLACES.fullmatch(name):
+        if table.holds_labels or name in (*certain, *RULE_LABELS, *SEVERITY_LABELS) or PLACES.fullmatch(name):
             return cells.is_plain(table.dtype(name))
         if _IDS.fullmatch(name) or not cells.is_text(table, name) or cells.is_free_text(table, name):
             return False

@@ -14,7 +14,7 @@ from alarmbench.judging.assessment import (
 from alarmbench.judging.facts import Facts
 from alarmbench.model.errors import refusal
 from alarmbench.model.settings import Bound
-from alarmbench.model.time import DAY, SECOND
+from alarmbench.model.time import per_week
 from alarmbench.model.words import amount, listing, percent, plural, quoted
 from alarmbench.results.alerts import always_on_words
 from alarmbench.results.figures import FIGURES
@@ -76,7 +76,7 @@ def _value(key: str, detector: DetectorMeasurement, signal: str | None) -> float
         return alerts.median_delay_seconds if alerts else totals.median_delay_seconds
     if key == "false_alerts_per_week":
         counted = alerts or totals
-        return round(counted.false_alerts * (7 * DAY / SECOND) / counted.watched_seconds, 9)
+        return round(per_week(counted.false_alerts, counted.watched_seconds), 9)
     value = getattr(detector.signals[signal].figures if signal else detector, key)
     return value if isinstance(value, float) else value.value
 

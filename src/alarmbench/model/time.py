@@ -23,3 +23,7 @@ def to_datetime(instant: int) -> datetime:
 
 def iso(instant: int) -> str:
     return to_datetime(instant).isoformat().replace("+00:00", "Z")
+
+
+def per_week(count: float, seconds: float) -> float:
+    return count * (7 * DAY / SECOND) / seconds

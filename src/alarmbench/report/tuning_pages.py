@@ -4,7 +4,7 @@ from alarmbench.model.words import amount, capitalized, duration, figure, percen
 from alarmbench.report.rendering import plain_pages
 from alarmbench.report.tables.grid import Cell, Grid, Rows
 from alarmbench.report.tables.review import warnings
-from alarmbench.results.review import WindowFigures
+from alarmbench.results.review import WindowSummary
 from alarmbench.results.tuning import Figures, RuleTuning, Setting, TuningReport
 
 _HEADER = [
@@ -52,7 +52,7 @@ def _rule(name: str, rule: RuleTuning, *, is_alone: bool) -> Grid:
 
 
 def _row(
-    title: str | Cell, setting: Setting, figures: Figures, windows: WindowFigures | None
+    title: str | Cell, setting: Setting, figures: Figures, windows: WindowSummary | None
 ) -> list[str | Cell]:
     rate, delay = figures.false_alerts_per_week, figures.median_delay_seconds
     return [

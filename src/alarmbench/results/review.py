@@ -87,7 +87,7 @@ class RuleChange(Result):
     worse: list[str] = Field(description="Those of its incidents that the whole set now does worse on.")
 
 
-class WindowFigures(Result):
+class WindowSummary(Result):
     """The draft forbids a detection rate alone (§3.3)."""
 
     window_seconds: float
@@ -112,7 +112,7 @@ class ReviewReport(Result):
     quietest_set: RuleChoice | None = Field(
         description="The quietest that catch at most 5 minutes later, doubtful catches aside."
     )
-    windows: dict[str, WindowFigures] = Field(description="By signal. Empty without incidents.")
+    windows: dict[str, WindowSummary] = Field(description="By signal. Empty without incidents.")
     findings: list[Finding]
     verdict: Verdict | None = None
     comparison: Comparison | None = None

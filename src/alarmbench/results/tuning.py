@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
+from alarmbench.model.words import prometheus_duration
 from alarmbench.results.base import Estimate, Result
 from alarmbench.results.findings import Finding
-from alarmbench.results.review import WindowFigures
+from alarmbench.results.review import WindowSummary
 
 Advice = Literal["change", "keep", "too-little-data"]
 
@@ -18,9 +19,13 @@ class Setting(Result):
     for_seconds: float
     keep_firing_for_seconds: float
 
-    @property
-    def durations(self) -> dict[str, float]:
-        return {"for": self.for_seconds, "keep_firing_for": self.keep_firing_for_seconds}
+    def durations_unlike(self, other: "Setting") -> dict[str, str]:
+        """Return those that differ, as a rule file has them."""
+        pairs = {
+            "for": (self.for_seconds, other.for_seconds),
+            "keep_firing_for": (self.keep_firing_for_seconds, other.keep_firing_for_seconds),
+        }
+        return {key: prometheus_duration(new) for key, (new, old) in pairs.items() if new != old}
 
 
 class Figures(Result):
@@ -38,7 +43,7 @@ class Figures(Result):
     false_alerts_per_week: Estimate
 
 
-class Option(Result):
+class Candidate(Result):
     """A setting with its figures in hindsight."""
 
     setting: Setting
@@ -61,7 +66,7 @@ class NoisySeries(Result):
     only: list[str] = Field(description="The events that the rule catches on no other series.")
 
 
-class Grid(Result):
+class OutcomeGrid(Result):
     """Every setting in hindsight. The last axis varies fastest in each list."""
 
     thresholds: list[float | None] = Field(description="The most sensitive comes first.")
@@ -84,21 +89,21 @@ class Trial(NamedTuple):
 class Search:
     within_seconds: float
     watched_seconds: float
-    current: Option
-    best: Option  # on all of the time
-    steadier: Option  # the current one, with any keep_firing_for that would help within events
+    current: Candidate
+    best: Candidate  # on all of the time
+    steadier: Candidate  # the current one, with any keep_firing_for that would help within events
     now: Trial
     held_out: Trial
     quieter_stretches: int  # of the held-out time, against the current setting
     noisier_stretches: int
     halves: list[Half]
-    others: dict[str, Option]
+    others: dict[str, Candidate]
     noisiest: NoisySeries | None
     series: int
     latest_seconds: float | None  # the longest delay of the current setting
     always_on: tuple[list[dict[str, str]], list[dict[str, str]]]  # the label sets, like the next
-    windows: tuple[WindowFigures, WindowFigures]  # of the current and the best
-    grid: Grid
+    windows: tuple[WindowSummary, WindowSummary]  # of the current and the best
+    grid: OutcomeGrid
 
 
 @dataclass(frozen=True)
@@ -124,20 +129,20 @@ class RuleTuning(Result):
     within_seconds: float | None = None
     now: Figures | None = None
     held_out: Figures | None = Field(default=None, description="What to expect of the proposed setting.")
-    best: Option | None = Field(
+    best: Candidate | None = Field(
         default=None, description="What the search chose, whether it is advised or not."
     )
     best_held_out: Figures | None = Field(
         default=None, description="The whole search, run without each part of the time in turn."
     )
-    choices: dict[str, Option] = Field(
+    choices: dict[str, Candidate] = Field(
         default_factory=dict, description="Others, by what they are better at."
     )
     halves: list[Half] = Field(default_factory=list)
     moves: bool = Field(default=False, description="The choice on one half of the time fails on the other.")
     noisiest: NoisySeries | None = None
-    windows: dict[Literal["current", "proposed"], WindowFigures] = Field(default_factory=dict)
-    grid: Grid | None = None
+    windows: dict[Literal["current", "proposed"], WindowSummary] = Field(default_factory=dict)
+    grid: OutcomeGrid | None = None
 
 
 class TuningReport(Result):

@@ -153,7 +153,7 @@ def _signal_set(labeled: Labeled) -> SignalSet:
         window_seconds=labeled.timeline.window / SECOND,
         series=labeled.series_count,
         baseline_windows=labeled.baseline.count,
-        cooldown_windows=(labeled.cooling & (labeled.in_range - labeled.baseline)).count,
+        cooldown_windows=(labeled.cooling & labeled.watched_rows).count,
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from alarmbench.model.arrays import Floats
 from alarmbench.model.time import HOUR, MINUTE, SECOND
+from alarmbench.replaying.firing import steps_in
 
 LONGEST_KEEP_FIRING = 30 * MINUTE
 _HOLDS = (
@@ -38,9 +39,10 @@ def thresholds_for(values: Floats, current: float) -> list[float]:
     usual, highest = min(usual, current), float(values.max())
     if highest <= usual:
         return [current]
-    distances = (edge - usual for edge in (common, current, values[values > usual].min()))
-    near, *others = distances
-    near = min(near, others[0] or near) or max(others[1], (highest - usual) / _WIDEST_RATIO)
+    to_common, to_current, to_next = (
+        edge - usual for edge in (common, current, values[values > usual].min())
+    )
+    near = min(to_common, to_current or to_common) or max(to_next, (highest - usual) / _WIDEST_RATIO)
     far = min(highest - usual, near * _WIDEST_RATIO)
     cells = min(math.ceil(math.log(max(far / near, _FINEST_RATIO), _FINEST_RATIO)), _MOST_THRESHOLDS)
     edges = (usual + np.geomspace(near, max(far, near * _FINEST_RATIO), cells + 1)).tolist()
@@ -77,8 +79,8 @@ def keeps_for(step: int, current: int) -> list[int]:
 def _durations(usual: Sequence[int], step: int, current: int, longest: int) -> list[int]:
     """Keep the longest of those that take equally many steps, as it is nearest to what happens."""
     by_steps = {
-        -(-duration // step): duration
+        steps_in(duration, step): duration
         for duration in (0, *usual)
         if duration <= longest and (not duration or duration >= step)
     }
-    return sorted((by_steps | {-(-current // step): current}).values())
+    return sorted((by_steps | {steps_in(current, step): current}).values())

@@ -62,10 +62,11 @@ class Seen:
     def _sum(self, by_part: Floats) -> Floats:
         return np.asarray(by_part[:, self.parts].sum(axis=1))
 
+    @cached_property
     def best(self) -> int:
-        """Return the current setting if no other will do. A longer keep_firing_for is left to `steadied`."""
+        """It is the current setting if no other will do. A longer keep_firing_for is left to `steadied`."""
         now, current = self.outcomes.current, self.history.dial.current
-        thresholds, _, keeps = np.array(self.outcomes.positions).T
+        thresholds, _, keeps = self.outcomes.coordinates.T
         fit = self.is_sound & (keeps <= current.keep_firing)
         if self.goal.budget is None:
             fit &= self.caught[:, self.caught[now]].all(axis=1) & (self.noise <= self.noise[now])
@@ -73,12 +74,12 @@ class Seen:
         elif not len(self.history.events):
             return self._within_budget_alone()
         else:
-            fit = _lowest(fit & (self.noise <= self._allowed), -self.caught.sum(axis=1))
+            fit = lowest(fit & (self.noise <= self._allowed), -self.caught.sum(axis=1))
         return self.most_sensitive(fit) if fit.any() else now
 
     def most_sensitive(self, fit: Bools) -> int:
         """Choose among the settings whose false alerts are within chance of the fewest."""
-        thresholds, holds, keeps = np.array(self.outcomes.positions).T
+        thresholds, holds, keeps = self.outcomes.coordinates.T
         current, now, fewest = (
             self.history.dial.current,
             self.delay[self.outcomes.current],
@@ -90,17 +91,17 @@ class Seen:
             + 2 * np.sqrt(fewest)
             + _NEGLIGIBLE * max(self.noise[self.outcomes.current] - fewest, 0)
         )
-        fit = _lowest(fit & (self.noise <= quiet), keeps != current.keep_firing)
-        fit = _lowest(fit, -self.caught.sum(axis=1))
-        fit = _lowest(fit, (thresholds < current.threshold) & (self._noise_after_a_rise() > 2 * quiet))
-        fit = _lowest(fit, np.isinf(self.delay[:, np.isfinite(now)]).sum(axis=1))
+        fit = lowest(fit & (self.noise <= quiet), keeps != current.keep_firing)
+        fit = lowest(fit, -self.caught.sum(axis=1))
+        fit = lowest(fit, (thresholds < current.threshold) & (self._noise_after_a_rise() > 2 * quiet))
+        fit = lowest(fit, np.isinf(self.delay[:, np.isfinite(now)]).sum(axis=1))
         margin = self._margins()
         fit &= margin >= min(_TWOFOLD, _SHARE_OF_THE_WIDEST * margin[fit].max())
         # To be earlier than both the recorded start and today's alert earns nothing.
         delay = np.maximum(self.delay, np.minimum(now, 0)).sum(axis=1, where=self.caught)
         delay += _WORTH_ANOTHER_THRESHOLD * self.caught.sum(axis=1) * (thresholds != current.threshold)
         for cost in (delay, thresholds, holds):
-            fit = _lowest(fit, cost)
+            fit = lowest(fit, cost)
         return int(fit.argmax())
 
     def _noise_after_a_rise(self) -> Floats:
@@ -130,14 +131,14 @@ class Seen:
 
     def _within_budget_alone(self) -> int:
         """With no event to go by, keep the most of what fires now: long alerts are likelier to be real."""
-        positions, current = np.array(self.outcomes.positions), self.history.dial.current
+        positions, current = self.outcomes.coordinates, self.history.dial.current
         fit = self.is_sound & (positions >= current).all(axis=1) & (positions[:, 2] == current.keep_firing)
         fit &= self.noise <= self._allowed
         if not fit.any() or fit[self.outcomes.current]:
             return self.outcomes.current
-        fit = _lowest(fit, self.noise + np.sqrt(self.noise) > self._allowed)
-        return int(_lowest(fit, -self._sum(self.outcomes.seconds_outside)).argmax())
+        fit = lowest(fit, self.noise + np.sqrt(self.noise) > self._allowed)
+        return int(lowest(fit, -self._sum(self.outcomes.seconds_outside)).argmax())
 
 
-def _lowest(fit: Bools, cost: np.ndarray) -> Bools:
+def lowest(fit: Bools, cost: np.ndarray) -> Bools:
     return np.asarray(fit & (cost == cost[fit].min())) if fit.any() else fit

@@ -11,7 +11,7 @@ _MATCHING = re.compile(r"\b(on|ignoring) ?\(([^)]*)\)", re.IGNORECASE)
 _WINDOWS = re.compile(r"\d+(?:ms|[smhdwy])")
 
 
-class Comparison(NamedTuple):
+class Inequality(NamedTuple):
     quantity: Term
     sign: int  # 1 if it holds above the bound, and -1 if below
     is_strict: bool
@@ -32,14 +32,14 @@ class Comparison(NamedTuple):
         return self.sign, _WINDOWS.sub("", self.quantity.text)
 
 
-class Condition(NamedTuple):
+class Clause(NamedTuple):
     """One of the parts that `and` and `unless` join. The first gives the alerts' labels."""
 
     term: Term
     is_exception: bool
     is_on: bool  # it is matched on its labels, and not on all but those
     labels: frozenset[str]
-    comparison: Comparison | None
+    comparison: Inequality | None
 
     def signature(self, series: dict[str, str]) -> tuple[tuple[str, str], ...]:
         ignored = () if self.is_on else ("__name__",)
@@ -52,27 +52,27 @@ class Condition(NamedTuple):
         )
 
 
-def conditions_of(root: Term) -> list[Condition]:
+def conditions_of(root: Term) -> list[Clause]:
     term = root.bare
     if term.kind != "operation" or term.operators[0] not in ("and", "unless"):
-        return [Condition(term, False, False, frozenset(), _comparison(term))]
+        return [Clause(term, False, False, frozenset(), _comparison(term))]
     conditions = conditions_of(term.parts[0])
     for operator, joint, part in zip(term.operators, term.joints[1:], term.parts[1:], strict=False):
         matching, is_exception = _MATCHING.search(joint), operator == "unless"
         labels = frozenset(re.findall(r"""[^\s,"']+""", matching[2]) if matching else ())
         is_on = bool(matching and matching[1].lower() == "on")
         conditions.append(
-            Condition(part, is_exception, is_on, labels, None if is_exception else _comparison(part.bare))
+            Clause(part, is_exception, is_on, labels, None if is_exception else _comparison(part.bare))
         )
     return conditions
 
 
-def is_lopsided(comparisons: Sequence[Comparison]) -> bool:
+def is_lopsided(comparisons: Sequence[Inequality]) -> bool:
     """Tell whether one quantity has other bounds over other windows. To move one would change its shape."""
     return len({found.bound for found in comparisons}) > len({found.shape for found in comparisons})
 
 
-def _comparison(term: Term) -> Comparison | None:
+def _comparison(term: Term) -> Inequality | None:
     if not is_comparison(term) or len(term.parts) != 2 or term.operators[0][0] not in "<>":
         return None
     left, right = term.parts
@@ -84,6 +84,6 @@ def _comparison(term: Term) -> Comparison | None:
         bound.kind == "operation" and {*bound.operators} <= {"*", "/"} and bound.parts[0].kind == "literal"
     )
     factors = list(zip(bound.operators, bound.parts[1:], strict=True)) if is_product else []
-    return Comparison(
+    return Inequality(
         quantity, sign, len(term.operators[0]) == 1, bound.parts[0] if is_product else bound, factors
     )

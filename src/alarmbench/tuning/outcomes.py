@@ -92,6 +92,11 @@ class Outcomes:
     seconds_outside: Floats
     is_stuck: Bools  # some label set is always on that is not so now
 
+    @cached_property
+    def coordinates(self) -> Ints:
+        """The positions as one array."""
+        return np.array(self.positions)
+
 
 def outcomes_of(history: History, holds: Sequence[int], keeps: Sequence[int]) -> Outcomes:
     dial, starts = history.dial, history.setup.events.start

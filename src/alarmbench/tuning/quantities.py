@@ -17,7 +17,7 @@ from alarmbench.replaying.labels import Labels
 from alarmbench.replaying.outline import Term
 from alarmbench.replaying.plans import Plan
 from alarmbench.tuning.candidates import thresholds_for
-from alarmbench.tuning.conditions import Comparison, Condition, conditions_of, is_lopsided
+from alarmbench.tuning.conditions import Clause, Inequality, conditions_of, is_lopsided
 
 
 class Holding(NamedTuple):
@@ -27,7 +27,7 @@ class Holding(NamedTuple):
     thresholds: Sequence[float | None]
     runs: Sequence[Runs]
     current: int = 0
-    comparisons: Sequence[Comparison] = ()  # those that the threshold stands in
+    comparisons: Sequence[Inequality] = ()  # those that the threshold stands in
     numbers: Sequence[str] = ()  # what to write there for each threshold
     why_fixed: str = ""  # the reason that only the durations are tuned
 
@@ -110,7 +110,7 @@ class _Reader:
         ]
         return self._at_each_threshold(_joined(conditions, leveled), moving)
 
-    def _at_each_threshold(self, points: _Points, comparisons: Sequence[Comparison]) -> Holding:
+    def _at_each_threshold(self, points: _Points, comparisons: Sequence[Inequality]) -> Holding:
         numbers: dict[Labels, int] = {labels: number for number, labels in enumerate(self.alerts.label_sets)}
         owners = [
             numbers.setdefault(self.plan.labeller.labels(series), len(numbers)) for series in points.series
@@ -176,7 +176,7 @@ class _Reader:
             self._constants[constant.text] = float(next(iter(answer.values), math.nan))
         return self._constants[constant.text]
 
-    def _bound(self, comparison: Comparison, number: float | None = None) -> float:
+    def _bound(self, comparison: Inequality, number: float | None = None) -> float:
         bound = np.float64(self._value(comparison.number) if number is None else number)
         with np.errstate(all="ignore"):
             for sign, factor in comparison.factors:
@@ -184,12 +184,12 @@ class _Reader:
         return float(bound)
 
     @staticmethod
-    def _holds(comparison: Comparison, bound: float) -> pl.Expr:
+    def _holds(comparison: Inequality, bound: float) -> pl.Expr:
         value, bound = pl.col("value") * comparison.sign, bound * comparison.sign
         return value.is_not_nan() & (value > bound if comparison.is_strict else value >= bound)
 
 
-def _joined(conditions: Sequence[Condition], leveled: Sequence[_Points]) -> _Points:
+def _joined(conditions: Sequence[Clause], leveled: Sequence[_Points]) -> _Points:
     """A series holds up to the lowest of its own level and, for each condition, the highest that matches."""
     (series, frame), *others = leveled
     for condition, other in zip(conditions[1:], others, strict=True):

@@ -8,10 +8,11 @@ from alarmbench.formats.prometheus.answers import Runs
 from alarmbench.replaying.evaluation import Alerts
 from alarmbench.replaying.plans import Plan
 from alarmbench.scoring.alerts.cover import Spans
+from alarmbench.scoring.alerts.fired import series_of_rows
 from alarmbench.scoring.alerts.firings import firings_of
 from alarmbench.scoring.figures.signal import Decided
 from alarmbench.scoring.preparation import Setup
-from alarmbench.scoring.windows.masks import Mask
+from alarmbench.scoring.windows.masks import NO_ROWS
 from alarmbench.tuning.dials import Dial, Position, Raised
 from alarmbench.tuning.quantities import Holding
 
@@ -28,10 +29,8 @@ def dial_of_rule(setup: Setup, alerts: Alerts, plan: Plan, holding: Holding, unt
     """The setup's list begins with the rows of `with_every_label_set`. Return None if --where left none."""
     (output,) = setup.inputs.outputs
     (prepared,) = setup.prepared[output.name].values()
-    track, sample = prepared.track, prepared.sample
-    firings = firings_of(
-        output, Decided.by_flags(sample, track, Mask(sample.labeled.first[:0])), setup.events, setup.settings
-    )
+    decided = Decided.by_flags(prepared.sample, prepared.track, NO_ROWS)
+    firings = firings_of(output, decided, setup.events, setup.settings)
     rows = np.asarray(firings.rows)
     owner = output.lines_of(rows) - 1
     is_own = owner < len(holding.label_sets)
@@ -40,10 +39,6 @@ def dial_of_rule(setup: Setup, alerts: Alerts, plan: Plan, holding: Holding, unt
     own, first_row, label_set = np.unique(firings.label_set[is_own], return_index=True, return_inverse=True)
     label_set_of_owner = np.full(len(holding.label_sets), -1)
     label_set_of_owner[owner[is_own]] = label_set
-    number_of = {series: number for number, series in enumerate(track.timeline.series)}
-    series = [
-        number_of[output.series[number]] for number in output.series_of_row[rows[is_own][first_row]].tolist()
-    ]
 
     def raised(runs: Runs) -> Raised:
         first, after = (
@@ -60,13 +55,13 @@ def dial_of_rule(setup: Setup, alerts: Alerts, plan: Plan, holding: Holding, unt
         thresholds=holding.thresholds,
         holding=holding.runs,
         current=Position(holding.current, plan.rule.hold, plan.rule.keep_firing),
-        sample=sample,
+        sample=prepared.sample,
         firings=replace(
             firings,
             label_sets=[firings.label_sets[number] for number in own.tolist()],
             place_of_label_set=firings.place_of_label_set[own],
         ),
-        series_of_label_set=np.array(series),
+        series_of_label_set=series_of_rows(output, decided)[rows[is_own][first_row]],
         raised=raised,
         limit=plan.rule.group.limit,
         is_whole=bool((label_set_of_owner >= 0).all()),

@@ -13,7 +13,7 @@ from alarmbench.scoring.alerts.cover import Spans
 from alarmbench.scoring.alerts.firings import firings_of
 from alarmbench.scoring.figures.signal import Decided
 from alarmbench.scoring.preparation import Setup
-from alarmbench.scoring.windows.masks import Mask
+from alarmbench.scoring.windows.masks import NO_ROWS, Mask
 from alarmbench.tuning.candidates import thresholds_for
 from alarmbench.tuning.dials import Dial, Position, Raised
 
@@ -22,12 +22,9 @@ def dial_of_scores(setup: Setup, output: DetectorOutput, signal: str, measured: 
     """Where the detector's own flags decide, only the durations are left to tune."""
     prepared = setup.prepared[output.name][signal]
     track, sample, line = prepared.track, prepared.sample, prepared.track.timeline
-    is_watched, stretch_ends = (
-        sample.labeled.in_range - sample.labeled.baseline,
-        np.append(line.breaks[1:], len(line)),
-    )
+    is_watched, stretch_ends = sample.labeled.watched_rows, np.append(line.breaks[1:], len(line))
     tried: Sequence[float | None] = [None]
-    masks, now = [track.flag or Mask(line.bounds[:0])], 0
+    masks, now = [track.flag or NO_ROWS], 0
     if track.flag is None and track.score is not None:
         by_fold = measured.threshold_choice.per_fold or [0.0]
         current = (

@@ -1,21 +1,31 @@
 """The whole search for one rule: its choice, what that does on unseen time, and the other choices."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
 
 from alarmbench.metrics.counts import Confusion
 from alarmbench.model.arrays import Floats
 from alarmbench.model.time import SECOND
-from alarmbench.results.review import WindowFigures
-from alarmbench.results.tuning import Figures, Grid, Half, NoisySeries, Option, Search, Setting, Trial
+from alarmbench.results.review import WindowSummary
+from alarmbench.results.tuning import (
+    Candidate,
+    Figures,
+    Half,
+    NoisySeries,
+    OutcomeGrid,
+    Search,
+    Setting,
+    Trial,
+)
 from alarmbench.scoring.alerts.cover import Spans, together
 from alarmbench.scoring.alerts.luck import Luck
 from alarmbench.scoring.alerts.matching import CAUGHT, Matched
 from alarmbench.scoring.alerts.stretches import cut_stretches, weekly_rate
 from alarmbench.scoring.windows.masks import Mask
-from alarmbench.tuning.choice import Goal, Seen
+from alarmbench.tuning.choice import Goal, Seen, lowest
 from alarmbench.tuning.outcomes import History, Outcomes
 
 _NOTABLY_SOONER = 120  # seconds
@@ -24,7 +34,7 @@ _NOTABLY_SOONER = 120  # seconds
 def searched(history: History, outcomes: Outcomes, goal: Goal) -> Search:
     part, now = np.arange(history.parts), outcomes.current
     whole, study = Seen(history, outcomes, goal, part >= 0), _Study(history, outcomes, goal)
-    chosen, unseen = whole.best(), [replace(whole, parts=part != left_out).best() for left_out in part]
+    chosen, unseen = whole.best, [replace(whole, parts=part != left_out).best for left_out in part]
     best = now if chosen == now else whole.steadied(chosen)
     halves = [replace(whole, parts=(part < history.parts // 2) == is_first) for is_first in (True, False)]
     (before, old), (after, new) = study.trial([now] * history.parts), study.trial(unseen)
@@ -66,7 +76,7 @@ def _worse_of(held_out: Figures, hindsight: Figures) -> Figures:
 
 def _others(whole: Seen, best: int) -> Iterator[tuple[str, int]]:
     """Yield a few settings on the front between noise, delay and catches."""
-    positions, caught, noise = np.array(whole.outcomes.positions), whole.caught.sum(axis=1), whole.noise
+    positions, caught, noise = whole.outcomes.coordinates, whole.caught.sum(axis=1), whole.noise
     sound = whole.is_sound & (positions[:, 2] == whole.history.dial.current.keep_firing)
     if not caught[best]:
         return
@@ -84,7 +94,7 @@ def _others(whole: Seen, best: int) -> Iterator[tuple[str, int]]:
     }
     for name, (is_wanted, cost) in wanted.items():
         if (fit := sound & is_wanted).any():
-            yield name, whole.most_sensitive(fit & (cost == cost[fit].min()))
+            yield name, whole.most_sensitive(lowest(fit, cost))
 
 
 @dataclass(frozen=True)
@@ -93,14 +103,21 @@ class _Study:
     outcomes: Outcomes
     goal: Goal
 
-    def matched(self, setting: int) -> Matched:
-        return self.history.matched([self.history.dial.firing(self.outcomes.positions[setting])])
+    @cached_property
+    def matched(self) -> Callable[[int], Matched]:
+        """The few settings that are described are each asked for several times."""
+        dial, positions = self.history.dial, self.outcomes.positions
+        return cache(lambda setting: self.history.matched([dial.firing(positions[setting])]))
+
+    @cached_property
+    def _shared_labels(self) -> set[tuple[str, str]]:
+        first, *others = self.history.dial.firings.label_sets
+        return set(first.labels).intersection(*(other.labels for other in others))
 
     def labels(self, label_set: int) -> dict[str, str]:
         """Return what tells a label set from the others."""
-        label_sets = self.history.dial.firings.label_sets
-        shared = set(label_sets[0].labels).intersection(*(other.labels for other in label_sets))
-        return dict(pair for pair in label_sets[label_set].labels if pair not in shared)
+        pairs = self.history.dial.firings.label_sets[label_set].labels
+        return dict(pair for pair in pairs if pair not in self._shared_labels)
 
     def always_on(self, setting: int) -> list[dict[str, str]]:
         return list(map(self.labels, np.flatnonzero(self.matched(setting).is_always_on).tolist()))
@@ -116,10 +133,10 @@ class _Study:
             keep_firing_for_seconds=keep_firing / SECOND,
         )
 
-    def option(self, setting: int) -> Option:
+    def option(self, setting: int) -> Candidate:
         """Return what a setting does in hindsight."""
         figures = self._figures(self.outcomes.delay[setting], self._false(setting))
-        return Option(
+        return Candidate(
             setting=self._setting(setting), figures=figures, alerts=self.outcomes.alerts[setting].sum()
         )
 
@@ -155,7 +172,7 @@ class _Study:
         )
         for setting in set(settings):
             matched, parts = self.matched(setting), np.flatnonzero(np.array(settings) == setting)
-            alerts = matched.firings.alerts.where(matched.is_false).as_one_group()
+            alerts = self._false(setting)
             false.append(alerts.where(np.isin(history.part_of(alerts.start), parts)))
             counted = np.isin(
                 np.arange(len(in_time.start)), history.events[np.isin(history.part_of_event, parts)]
@@ -167,7 +184,7 @@ class _Study:
         return Trial(figures, float(luck), *outages), together(*false)
 
     def half(self, seen: Seen, other: Seen) -> Half:
-        setting, own = seen.best(), other.best()
+        setting, own = seen.best, other.best
         return Half(
             setting=self._setting(setting),
             lost=int(
@@ -195,23 +212,23 @@ class _Study:
             only=self._ids(np.isin(self.history.events, only)),
         )
 
-    def windows(self, setting: int) -> WindowFigures:
+    def windows(self, setting: int) -> WindowSummary:
         dial = self.history.dial
         alerts = dial.raised(dial.firing(self.outcomes.positions[setting])).alerts
         line, series = dial.sample.labeled.timeline, dial.series_of_label_set[alerts.group]
         counts = sum(dial.sample.counted(Mask.covering(*line.overlapping(series, *alerts[1:]))), Confusion())
-        return WindowFigures(
+        return WindowSummary(
             window_seconds=line.window / SECOND,
             precision=counts.precision,
             flagged_fraction=counts.flagged / counts.windows,
             auc_roc=dial.auc_roc,
         )
 
-    def grid(self) -> Grid:
+    def grid(self) -> OutcomeGrid:
         outcomes = self.outcomes
         ordered, caught = np.sort(outcomes.delay, axis=1), (outcomes.delay <= self.goal.within).sum(axis=1)
-        _, holds, keeps = (np.unique(axis) / SECOND for axis in np.array(outcomes.positions).T)
-        return Grid(
+        _, holds, keeps = (np.unique(axis) / SECOND for axis in outcomes.coordinates.T)
+        return OutcomeGrid(
             thresholds=list(self.history.dial.thresholds),
             for_seconds=holds.tolist(),
             keep_firing_for_seconds=keeps.tolist(),

@@ -46,7 +46,7 @@ def tabulated(source: Source, alarms: list[Alarm], reading: Reading, caveats: Se
     if reading.fits_range and (
         known := [time for alarm in alarms for time in (alarm.start, alarm.end) if time]
     ):
-        # What was firing before the records began lies before the range, which begins up to a minute early.
+        # What was firing before the records began gets a start just before them.
         first, last = (
             min(known) - 2 * MINUTE if first is None else first,
             max(known) if last is None else last,

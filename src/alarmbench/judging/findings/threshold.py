@@ -11,7 +11,7 @@ from alarmbench.judging.cutoffs import DRIFT, STRICT_LEVEL
 from alarmbench.judging.findings.registry import SignalFacts, signal_check
 from alarmbench.model.output import Series
 from alarmbench.model.source import Source
-from alarmbench.model.time import DAY, SECOND
+from alarmbench.model.time import per_week
 from alarmbench.model.words import figure, level, level_to_type, listing, percent, plural
 from alarmbench.results.alerts import always_on_words
 from alarmbench.results.findings import Finding
@@ -80,7 +80,7 @@ def _how_to_tune(signal: SignalFacts, best: OperatingPoint) -> str:
     # Where it catches too little, it would not help to keep only what it catches now.
     alerts = measured.alerts.signals[signal.name]
     if best.alerts and best.alerts.caught > len(alerts.catches.caught):
-        rate = max(best.alerts.false_alerts, 1) * 7 * DAY / SECOND / alerts.watched_seconds
+        rate = per_week(max(best.alerts.false_alerts, 1), alerts.watched_seconds)
         words += ["--budget", f"{math.ceil(float(f'{rate:.1g}'))}/week"]
     rest = (
         " in the folder that --out names"

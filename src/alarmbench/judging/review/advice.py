@@ -11,7 +11,7 @@ from alarmbench.judging import cutoffs
 from alarmbench.judging.assessment import chance_of, exceeds_luck
 from alarmbench.judging.review.smallest_set import Catching, cheapest_cover, duties_of, reaches
 from alarmbench.judging.words.counts import spoken
-from alarmbench.model.time import DAY, SECOND
+from alarmbench.model.time import per_week
 from alarmbench.model.words import listing, percent, plural
 from alarmbench.results.alerts import AlertAccount
 from alarmbench.results.review import Advice
@@ -108,7 +108,7 @@ class Adviser:
         return cheapest_cover(duties_of(self.credible, self.credible, cutoffs.NOTABLE_DELAY), costs)
 
     def per_week(self, count: int) -> float:
-        return count * (7 * DAY / SECOND) / self.account.totals.watched_seconds
+        return per_week(count, self.account.totals.watched_seconds)
 
     def judged(self, name: str) -> Judged:
         rule, profile = self.account.rules[name], self.profiles.rules[name]

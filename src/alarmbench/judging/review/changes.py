@@ -4,7 +4,7 @@ import operator
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from alarmbench.judging.facts import Facts
-from alarmbench.model.time import DAY, SECOND
+from alarmbench.model.time import per_week
 from alarmbench.model.words import amount
 from alarmbench.results.comparisons import Gate
 from alarmbench.results.measurement import DetectorMeasurement
@@ -14,7 +14,7 @@ from alarmbench.results.review import RuleChange
 def _per_week(side: DetectorMeasurement, rule: str | None = None) -> float:
     account = side.alerts.account
     counted = account.totals if rule is None else account.rules.get(rule)
-    return (counted.false_alerts if counted else 0) * (7 * DAY / SECOND) / account.totals.watched_seconds
+    return per_week(counted.false_alerts if counted else 0, account.totals.watched_seconds)
 
 
 def rule_changes(

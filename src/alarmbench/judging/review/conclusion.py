@@ -25,7 +25,7 @@ from alarmbench.results.review import (
     ReviewTotals,
     RuleChoice,
     RuleReview,
-    WindowFigures,
+    WindowSummary,
 )
 
 # The other findings are on windows and thresholds, or are said by the advice.
@@ -110,7 +110,7 @@ def review_of(facts: Facts, report: ScoreReport, background: Background) -> Revi
         smallest_set=smallest,
         quietest_set=quietest,
         windows={
-            signal: WindowFigures(
+            signal: WindowSummary(
                 window_seconds=report.evaluated_set.signals[signal].window_seconds,
                 precision=result.precision.value,
                 flagged_fraction=result.flagged_fraction,

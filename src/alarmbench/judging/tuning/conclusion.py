@@ -5,7 +5,7 @@ from itertools import combinations
 
 from alarmbench.judging.facts import Facts
 from alarmbench.judging.review.conclusion import input_findings
-from alarmbench.judging.tuning.advice import Decision, decide, moves
+from alarmbench.judging.tuning.advice import Ruling, decide, moves
 from alarmbench.judging.tuning.words import Words
 from alarmbench.judging.words.conclusion import doubts
 from alarmbench.judging.words.counts import noun_of, spoken
@@ -28,14 +28,14 @@ def advised(
     """`report` is that of `score` on the current settings."""
     ((detector, result),) = report.detectors.items()
     is_mismatched = facts.is_mismatched(detector, result.findings)
-    veto = Decision("too-little-data", "See the warnings first.") if is_mismatched else None
+    veto = Ruling("too-little-data", "See the warnings first.") if is_mismatched else None
     noun = noun_of(facts.measured)
     rules = {name: _rule(rule, budget, noun, veto) for name, rule in tuned.items()}
     for pair in combinations(rules, 2):
         for name, other in sorted([pair, pair[::-1]], key=lambda names: _noise(rules[names[0]])):
             is_tier = tuned[name].alert_name and tuned[name].alert_name == tuned[other].alert_name
             if is_tier and rules[name].advice == "change" and _cross(rules[name], rules[other]):
-                veto = Decision("keep", f"Its best threshold would be out of order with that of {other}.")
+                veto = Ruling("keep", f"Its best threshold would be out of order with that of {other}.")
                 rules[name] = _rule(tuned[name], budget, noun, veto)
 
     order = sorted(rules, key=lambda name: (rules[name].advice != "change", -_noise(rules[name])))
@@ -91,7 +91,7 @@ def tuning_of(
     )
 
 
-def _rule(tuned: Tuned, budget: float | None, noun: str, veto: Decision | None) -> RuleTuning:
+def _rule(tuned: Tuned, budget: float | None, noun: str, veto: Ruling | None) -> RuleTuning:
     if not (search := tuned.search):
         return RuleTuning(
             advice="too-little-data",
@@ -100,7 +100,7 @@ def _rule(tuned: Tuned, budget: float | None, noun: str, veto: Decision | None) 
             current=tuned.current,
             proposed=tuned.current,
         )
-    veto = Decision("too-little-data", tuned.doubts[0]) if tuned.doubts else veto
+    veto = Ruling("too-little-data", tuned.doubts[0]) if tuned.doubts else veto
     decision = veto or decide(search, budget)
     words, is_changed = Words(tuned, search, noun, budget), decision.advice == "change"
     offered = search.others | {"steadier": search.steadier}

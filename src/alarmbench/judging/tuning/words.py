@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from alarmbench.judging.cutoffs import NOTABLE_DELAY
-from alarmbench.judging.tuning.advice import Decision, allowed, has_a_culprit, moves
+from alarmbench.judging.tuning.advice import Ruling, allowed, has_a_culprit, moves
 from alarmbench.judging.words.counts import spoken
-from alarmbench.model.time import DAY, SECOND
-from alarmbench.model.words import amount, assignments, listing, percent, plural, prometheus_duration
+from alarmbench.model.time import DAY, SECOND, per_week
+from alarmbench.model.words import amount, assignments, listing, percent, plural
 from alarmbench.results.alerts import is_long_enough_for_weeks
-from alarmbench.results.tuning import Advice, Figures, Option, Search, Setting, Tuned
+from alarmbench.results.tuning import Advice, Candidate, Figures, Search, Setting, Tuned
 
 _PURPOSES = {
     "sooner": "To be told sooner",
@@ -37,7 +37,7 @@ class Words:
             f"it {catches} {self._noise(held_out.false_alerts)} instead of {was}{self._on_budget(held_out)}."
         )
 
-    def on_keeping(self, decision: Decision) -> str:
+    def on_keeping(self, decision: Ruling) -> str:
         now, opening = self.search.now.figures, "keep it" if decision.advice == "keep" else "too little data"
         if not self.search.current.alerts:
             return f"{opening}. {decision.reason}"
@@ -49,7 +49,7 @@ class Words:
         )
         return f"{opening}. It {catches} {self._noise(now.false_alerts)}. {decision.reason}".strip()
 
-    def on_choice(self, purpose: str, option: Option) -> str:
+    def on_choice(self, purpose: str, option: Candidate) -> str:
         figures, luck = option.figures, self.search.now.luck
         effect = (
             f"{self._catches(figures)}, with {self._noise(figures.false_alerts)}{self._on_budget(figures)}"
@@ -102,8 +102,7 @@ class Words:
             yield f"At worst it is {spoken(best.most_later_seconds or 0)} later."
 
     def _durations(self, setting: Setting) -> list[str]:
-        changed = setting.durations.items() - self.tuned.current.durations.items()
-        return [f"`{key}: {prometheus_duration(seconds)}`" for key, seconds in sorted(changed)]
+        return [f"`{key}: {text}`" for key, text in setting.durations_unlike(self.tuned.current).items()]
 
     def _setting(self, setting: Setting) -> str:
         condition = [] if setting.threshold is None else [f"`{self.tuned.conditions[setting.threshold]}`"]
@@ -143,7 +142,7 @@ class Words:
 
     def _rate(self, count: int) -> str:
         seconds = self.search.watched_seconds
-        rate = count * 7 * DAY / SECOND / seconds if is_long_enough_for_weeks(seconds) else count
+        rate = per_week(count, seconds) if is_long_enough_for_weeks(seconds) else count
         return amount(float(f"{rate:.2g}") if rate < 10 else round(rate))
 
     def _noise(self, count: int) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from alarmbench.judging.comparison.differences import upright
 from alarmbench.judging.cutoffs import CHANCE_HIGH, MOST
 from alarmbench.judging.facts import Facts
-from alarmbench.model.words import figure, listing, plural
+from alarmbench.model.words import capitalized, figure, listing, plural
 from alarmbench.results.comparisons import SignalRanking
 from alarmbench.results.figures import FIGURES
 
@@ -19,7 +19,7 @@ def picks(facts: Facts, ranking: Mapping[str, SignalRanking], candidates: Sequen
     for signal, ranked in list(ranking.items())[:_MOST_SIGNALS]:
         words = _pick(facts, signal, ranked, candidates)
         is_alone = facts.all_signals == {signal}
-        sentences.append(words[0].upper() + words[1:] if is_alone else f"On {signal}, {words}")
+        sentences.append(capitalized(words) if is_alone else f"On {signal}, {words}")
     if len(sentences) > 1 and all(sentence.endswith(_IS_REAL) for sentence in sentences):
         sentences = [*(sentence.replace(_IS_REAL, ".") for sentence in sentences), "Each lead is real."]
     if (more := len(ranking) - _MOST_SIGNALS) > 0:

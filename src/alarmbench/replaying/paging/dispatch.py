@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from alarmbench.formats.prometheus.routing import Route
 from alarmbench.model.paging import ALREADY_PAGED, INHIBITED, MUTED, PAGED
+from alarmbench.replaying.firing import steps_in
 
 _NEVER = 2**63
 Periods = list[int]  # the start and the end of each, in order
@@ -65,7 +66,7 @@ class Dispatcher:
                     now + route.repeat_interval + 1,
                 )
             change = min(change, waiting[0].start if waiting else _NEVER, repeats_at if firing else _NEVER)
-            now += route.group_interval * max(-((now - change) // route.group_interval), 1)
+            now += route.group_interval * max(steps_in(change - now, route.group_interval), 1)
         for row in paged:
             self.fate[row] = PAGED
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from alarmbench.model.words import UNDEFINED, amount, duration, level, plural, points
+from alarmbench.model.words import UNDEFINED, amount, capitalized, duration, level, plural, points
 from alarmbench.report.tables import cells
 from alarmbench.report.tables.grid import Cell, Grid, Rows
 from alarmbench.results.base import Estimate
@@ -26,7 +26,7 @@ _KEY = (
 
 
 def _sentence_case(words: str) -> str:
-    return words[0].upper() + words[1:]
+    return capitalized(words)
 
 
 def _scored(result: SubgroupResult, scorer: Scorer) -> Cell:

@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alarmbench.model.arrays import Bools, Floats, Ints
+from alarmbench.model.arrays import Bools, Ints
 from alarmbench.model.output import SEVERITY_LABELS, SEVERITY_ORDER, DetectorOutput, Series
 from alarmbench.model.settings import Settings
 from alarmbench.scoring import spans
 from alarmbench.scoring.alerts.cover import Cover, Spans
 from alarmbench.scoring.figures.signal import Decided
-from alarmbench.scoring.windows.masks import Mask
-from alarmbench.scoring.windows.track import Track
 
 
 class Fired(NamedTuple):
@@ -25,7 +23,7 @@ class Fired(NamedTuple):
 
 def listed(output: DetectorOutput, scored: Decided, watched: Cover) -> Fired:
     line, end = scored.labeled.timeline, np.maximum(np.asarray(output.end), output.time + 1)
-    series = _series_of_rows(output, scored)
+    series = series_of_rows(output, scored)
     rows = np.flatnonzero((series >= 0) & (watched.within(Spans(0 * series, output.time, end)) > 0))
     if scored.track.flag is None:
         rows = rows[
@@ -37,43 +35,36 @@ def listed(output: DetectorOutput, scored: Decided, watched: Cover) -> Fired:
     return Fired(label_sets, [0] * len(present), alerts, lambda chosen, _: alerts.start[chosen], rows)
 
 
-def flagged_runs(output: DetectorOutput, scored: Decided, is_watched: Mask, settings: Settings) -> Fired:
+def flagged_runs(output: DetectorOutput, scored: Decided, settings: Settings) -> Fired:
     line, flags = scored.labeled.timeline, scored.decision.flags
     first, after, label_set = (
         _runs_of_label_sets(output, scored, settings) if output.label_sets else (*line.runs(flags), None)
     )
-    is_seen = (is_watched & flags).within(first, after) > 0
+    is_seen = (scored.labeled.watched_rows & flags).within(first, after) > 0
     first, after = first[is_seen], after[is_seen]
-    alerts, decided = _as_alerts(scored.track, scored.decision.limits, first, after)
+    alerts = Spans(series := line.series_of(first), *line.span_of(first, after))
+
+    def decided(chosen: Ints, onset: Ints) -> Ints:
+        inside, _ = line.overlapping(series[chosen], onset, onset + 1)
+        rows = inside.clip(first[chosen], after[chosen] - 1)
+        return scored.track.decision_times(rows, scored.decision.limits)
+
     if label_set is None:
         return Fired(line.series, range(len(line.series)), alerts, decided)
     # Label sets that never fire stay, so that a quiet rule is still in the account.
     series_of = np.full(len(output.label_sets), -1)
-    series_of[output.label_set_of_row] = _series_of_rows(output, scored)
+    series_of[output.label_set_of_row] = series_of_rows(output, scored)
     present = np.flatnonzero(series_of >= 0)
     label_sets = [output.label_sets[number] for number in present.tolist()]
     alerts = alerts._replace(group=present.searchsorted(label_set[is_seen]))
     return Fired(label_sets, series_of[present].tolist(), alerts, decided)
 
 
-def _as_alerts(
-    track: Track, limits: Floats | float, first: Ints, after: Ints
-) -> tuple[Spans, Callable[[Ints, Ints], Ints]]:
-    """Return the alerts by series, and when each tells of an event: at its first window in that."""
-    line, series = track.timeline, track.timeline.series_of(first)
-
-    def decided(chosen: Ints, onset: Ints) -> Ints:
-        inside, _ = line.overlapping(series[chosen], onset, onset + 1)
-        return track.decision_times(inside.clip(first[chosen], after[chosen] - 1), limits)
-
-    return Spans(series, *line.span_of(first, after)), decided
-
-
 def _runs_of_label_sets(
     output: DetectorOutput, scored: Decided, settings: Settings
 ) -> tuple[Ints, Ints, Ints]:
     """Return the windows of each run on an unmerged series, and its label set of the highest severity."""
-    line, series = scored.labeled.timeline, _series_of_rows(output, scored)
+    line, series = scored.labeled.timeline, series_of_rows(output, scored)
     rows = np.flatnonzero(series >= 0)
     moment = output.time[rows] - (settings.time_marks == "end")
     window = np.maximum(line.holding(series[rows], moment, moment)[0], line.bounds[series[rows]])
@@ -114,7 +105,7 @@ def severity_of(labels: Sequence[tuple[str, str]]) -> str | None:
     return next(filter(None, map(dict(labels).get, SEVERITY_LABELS)), None)
 
 
-def _series_of_rows(output: DetectorOutput, scored: Decided) -> Ints:
+def series_of_rows(output: DetectorOutput, scored: Decided) -> Ints:
     """Return each row's series on the signal's grid, or -1 for a row of another signal."""
     number_of = {series: number for number, series in enumerate(scored.labeled.timeline.series)}
     numbers = np.array([number_of.get(series, -1) for series in output.series], dtype=np.int64)

@@ -74,8 +74,7 @@ class Firings:
 def firings_of(output: DetectorOutput, scored: Decided, events: Events, settings: Settings) -> Firings:
     """An output keeps its own labels and times, whatever grid and grain the draft's figures needed."""
     labeled, line = scored.labeled, scored.labeled.timeline
-    is_watched = labeled.in_range - labeled.baseline
-    first, after = line.runs(is_watched)
+    first, after = line.runs(labeled.watched_rows)
     opens, closes = line.span_of(first, after)
     watched = Spans(
         line.series_of(first),
@@ -88,7 +87,7 @@ def firings_of(output: DetectorOutput, scored: Decided, events: Events, settings
         whole = Cover(watched.as_one_group())
         fired, watched = listed(output, scored, whole), whole.spans
     else:
-        fired = flagged_runs(output, scored, is_watched, settings)
+        fired = flagged_runs(output, scored, settings)
     names = (NAME_LABELS if settings.is_review else RULE_LABELS) if output.is_alarms else ()
     label_sets = [_label_set(labels, names) for labels in fired.label_sets]
     is_global = [labels.speaks_of_everything(settings) for labels in label_sets]

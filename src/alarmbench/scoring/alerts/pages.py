@@ -8,7 +8,7 @@ import polars as pl
 
 from alarmbench.model.arrays import Bools
 from alarmbench.model.paging import FATES, PAGED, Paging
-from alarmbench.model.time import DAY, SECOND
+from alarmbench.model.time import SECOND, per_week
 from alarmbench.results.paging import EventPages, PageAccount
 from alarmbench.scoring.alerts.account import watched_by
 from alarmbench.scoring.alerts.cover import Spans
@@ -46,7 +46,7 @@ def page_account(
     return PageAccount(
         receivers=list(paging.receivers),
         pages=sent.height,
-        pages_per_week=sent.height * 7 * DAY / watched.total,
+        pages_per_week=per_week(sent.height, watched.total / SECOND),
         repeats=int(sent["is_repeat"].sum()),
         at_night=int(is_at_night(sent["time"].to_numpy(), zone).sum()),
         for_no_event=int(sent["is_needless"].sum()),

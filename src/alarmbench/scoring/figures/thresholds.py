@@ -13,7 +13,7 @@ from alarmbench.model.settings import ThresholdRule
 from alarmbench.model.words import quoted
 from alarmbench.results.signals import AlertCounts, OperatingPoint, ThresholdChoice
 from alarmbench.scoring.figures.sample import ByBlock, Sample
-from alarmbench.scoring.windows.masks import Mask
+from alarmbench.scoring.windows.masks import NO_ROWS, Mask
 
 _SENSITIVITY_PERCENTILES = (90, 95, 99, 99.9)
 
@@ -41,7 +41,7 @@ def apply_rule(rule: ThresholdRule, scores: Floats, arranged: ByBlock, sample: S
     baseline = _baseline_scores(scores, sample)
     if not len(baseline) and np.isnan(scores).all():
         choice = ThresholdChoice(method="baseline-percentile", saw_labels=False)
-        return Decision(Mask.of(scores > np.inf), None, choice)
+        return Decision(NO_ROWS, None, choice)
     if not len(baseline):
         return _cross_fitted(rule.value, scores, arranged, sample)
     threshold = float(np.percentile(baseline, rule.value))

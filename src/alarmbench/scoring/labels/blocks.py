@@ -15,7 +15,7 @@ from alarmbench.scoring import spans
 from alarmbench.scoring.labels.evaluated import Labeled
 from alarmbench.scoring.labels.events import Events
 from alarmbench.scoring.labels.outages import components, ends_before_others, neighbours
-from alarmbench.scoring.windows.masks import Mask, Steps
+from alarmbench.scoring.windows.masks import Mask, RowValues
 
 _MOST_GROUPS = 100
 _MOST_FOLDS = 100
@@ -38,7 +38,7 @@ class Blocks:
     group_of_event: Ints  # -1 for an event with no windows
     is_dominant: Bools  # for each event
 
-    def group_of_rows(self, labeled: Labeled) -> Steps:
+    def group_of_rows(self, labeled: Labeled) -> RowValues:
         """A window belongs where its middle lies, unless a dominant event alone makes it anomalous."""
         line, firsts, values = labeled.timeline, [], []
 
@@ -55,14 +55,14 @@ class Blocks:
             times, groups = changes(self.cuts[series][0]) if series in self.cuts else _IN_NO_BLOCK
             firsts.append(first + line.times_between(first, after).searchsorted(times))
             values.append(groups)
-        steps = Steps(np.concatenate(firsts), np.concatenate(values))
+        steps = RowValues(np.concatenate(firsts), np.concatenate(values))
         event = labeled.reach.event
         is_giant = (self.is_dominant & (self.group_of_event >= 0))[event]
+        if not is_giant.any():
+            return steps
+        claimed = Mask.covering(labeled.first[~is_giant], labeled.after[~is_giant])
         for giant in np.unique(event[is_giant]).tolist():
-            reached, claimed = (
-                Mask.covering(labeled.first[entries], labeled.after[entries])
-                for entries in (event == giant, ~is_giant)
-            )
+            reached = Mask.covering(labeled.first[event == giant], labeled.after[event == giant])
             steps = steps.painted(reached - claimed, self.group_of_event[giant])
         return steps
 

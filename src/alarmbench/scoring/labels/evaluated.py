@@ -21,7 +21,7 @@ from alarmbench.model.words import duration, listing, plural
 from alarmbench.scoring import spans
 from alarmbench.scoring.labels.events import Events
 from alarmbench.scoring.labels.reach import Reach, reach_of
-from alarmbench.scoring.windows.masks import Mask
+from alarmbench.scoring.windows.masks import NO_ROWS, Mask
 from alarmbench.scoring.windows.timeline import Timeline
 
 _ALL_TIME = 2**62
@@ -43,9 +43,12 @@ class Labeled:
     cooldown: Cooldown
 
     @cached_property
+    def watched_rows(self) -> Mask:
+        return self.in_range - self.baseline
+
+    @cached_property
     def evaluated(self) -> Mask:
-        kept = self.in_range - self.baseline
-        return kept - self.cooling if self.cooldown == "exclude" else kept
+        return self.watched_rows - self.cooling if self.cooldown == "exclude" else self.watched_rows
 
     @cached_property
     def anomalous(self) -> Mask:
@@ -129,7 +132,7 @@ def label(timeline: Timeline, events: Events, settings: Settings, like: Labeled 
 def baseline_of(timeline: Timeline, truth: GroundTruth, matcher: Matcher) -> Mask:
     periods = [period for period in truth.baseline if is_on(period, timeline.signal)]
     if not periods:
-        return Mask(timeline.bounds[:0])
+        return NO_ROWS
     series = [matcher.on_own_signal(period, "baseline") for period in periods]
     edges = np.repeat(
         [[to_micros(period.start), to_micros(period.end)] for period in periods],

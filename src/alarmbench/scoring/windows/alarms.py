@@ -13,9 +13,9 @@ from alarmbench.model.output import DEFAULT_SIGNAL, DetectorOutput, Series
 from alarmbench.model.settings import Settings
 from alarmbench.model.time import MINUTE
 from alarmbench.model.truth import GroundTruth
-from alarmbench.scoring.windows.masks import Mask, Steps
+from alarmbench.scoring.windows.masks import Mask, RowValues
 from alarmbench.scoring.windows.rows import Blemishes
-from alarmbench.scoring.windows.timeline import Grid, Timeline
+from alarmbench.scoring.windows.timeline import SharedTimeline, Timeline
 from alarmbench.scoring.windows.track import NEVER, Stamps, Track
 
 
@@ -100,7 +100,7 @@ def tracks_from_alarms(
         windows += length * len(series)
         limits.enforce(output.source.path, length, limits.WINDOWS, "windows in the watched time", remedy)
         limits.enforce(output.source.path, windows, most, "windows on all series", remedy)
-        grid = Grid.of(signal, series, origin + window * np.arange(length), window)
+        grid = SharedTimeline.of(signal, series, origin + window * np.arange(length), window)
         timeline = grid.spelled_out() if is_dense else grid
         rows = np.flatnonzero((position >= offset) & (position < offset + len(series)))
         until = np.maximum(output.end[rows], output.time[rows] + 1)
@@ -128,13 +128,13 @@ def _track(
     return Track(timeline, score, flag, raised_at=_earliest(output.time[rows], *covered))
 
 
-def _earliest(raised: Ints, first: Ints, after: Ints) -> Steps:
+def _earliest(raised: Ints, first: Ints, after: Ints) -> RowValues:
     """In the order of their starts, each alarm takes the windows that no earlier one covers."""
     order = np.lexsort((raised, first))
     order = order[(after > first)[order]]
     taken = np.maximum(first[order], np.maximum.accumulate(np.append(0, after[order]))[:-1])
     adds = taken < after[order]
-    return Steps(np.append(0, taken[adds]), np.append(NEVER, raised[order[adds]]))
+    return RowValues(np.append(0, taken[adds]), np.append(NEVER, raised[order[adds]]))
 
 
 def _decided_when_raised(track: Track) -> Track:

@@ -10,7 +10,7 @@ from alarmbench.model.arrays import Ints
 from alarmbench.model.errors import refusal
 from alarmbench.model.output import DEFAULT_SIGNAL, DetectorOutput, Series
 from alarmbench.model.settings import Settings
-from alarmbench.scoring.windows.masks import Mask
+from alarmbench.scoring.windows.masks import NO_ROWS, Mask
 from alarmbench.scoring.windows.rows import Blemishes, tracks_from_rows
 from alarmbench.scoring.windows.timeline import Timeline
 from alarmbench.scoring.windows.track import Track
@@ -182,7 +182,7 @@ def _spread(track: Track | None, like: Track, rows: Ints, union: Timeline) -> Tr
     filled = len(union) - len(rows)
     score = None if (track or like).score is None else np.full(len(union), np.nan)
     if track is None:
-        return Track(union, score, like.flag and Mask.of(np.zeros(0, dtype=np.bool_)), filled=filled)
+        return Track(union, score, like.flag and NO_ROWS, filled=filled)
     if score is not None:
         score[rows] = track.score
     flagged = None if track.flag is None else rows[track.flag.rows()]

@@ -86,8 +86,11 @@ class Mask:
         return np.repeat(np.arange(low, high + 1) & 1 == 1, edges[1:] - edges[:-1])
 
 
+NO_ROWS = Mask(np.zeros(0, dtype=np.int64))
+
+
 @dataclass(frozen=True, eq=False)
-class Steps:
+class RowValues:
     """A number for each row. Each holds from its first row until the next one's."""
 
     firsts: Ints
@@ -99,11 +102,11 @@ class Steps:
     def dense(self, length: int) -> Ints:
         return np.repeat(self.values, np.diff(self.firsts, append=length))
 
-    def painted(self, mask: Mask, value: int) -> "Steps":
+    def painted(self, mask: Mask, value: int) -> "RowValues":
         firsts = np.union1d(self.firsts, mask.edges)
         values = self.at(firsts)
         values[mask.holds(firsts)] = value
-        return Steps(firsts, values)
+        return RowValues(firsts, values)
 
     def tally(self, mask: Mask, length: int) -> Ints:
         """Count the mask's rows that have each number below `length`."""

@@ -90,11 +90,11 @@ class Timeline:
         return low
 
 
-class Grid(Timeline):
+class SharedTimeline(Timeline):
     """All series have the same windows, with no gap, so `time` lists them once. No array has every row."""
 
     @classmethod
-    def of(cls, signal: str, series: tuple[Series, ...], time: Ints, window: int) -> "Grid":
+    def of(cls, signal: str, series: tuple[Series, ...], time: Ints, window: int) -> "SharedTimeline":
         return cls(signal, series, len(time) * np.arange(len(series) + 1), time, window)
 
     def spelled_out(self) -> Timeline:

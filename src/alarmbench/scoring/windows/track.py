@@ -6,8 +6,8 @@ import numpy as np
 
 from alarmbench.model.arrays import Bools, Floats, Ints
 from alarmbench.model.output import NO_TIME
-from alarmbench.scoring.windows.masks import Mask, Steps
-from alarmbench.scoring.windows.timeline import Grid, Timeline
+from alarmbench.scoring.windows.masks import Mask, RowValues
+from alarmbench.scoring.windows.timeline import SharedTimeline, Timeline
 
 NEVER = np.iinfo(np.int64).max
 
@@ -29,15 +29,15 @@ class Track:
     flag: Mask | None  # None where a threshold decides
     label: Bools | None = None
     stamps: Stamps | None = None
-    raised_at: Steps | None = None  # the start of the earliest alarm in each window that has one
+    raised_at: RowValues | None = None  # the start of the earliest alarm in each window that has one
     filled: int = 0  # windows that only other outputs had
 
     def binned(self, window: int) -> "Track":
         """The rows on a grid of longer windows that starts at the Unix epoch."""
         line, time = self.timeline, self.timeline.time // window * window
-        if not isinstance(line, Grid) or self.flag is None:
+        if not isinstance(line, SharedTimeline) or self.flag is None:
             return self.merged(time, window)
-        coarse = Grid.of(line.signal, line.series, np.arange(time[0], time[-1] + 1, window), window)
+        coarse = SharedTimeline.of(line.signal, line.series, np.arange(time[0], time[-1] + 1, window), window)
         first, after = line.runs(self.flag)
         flagged = coarse.holding(line.series_of(first), line.time_of(first), line.time_of(after - 1))
         return Track(coarse, None, Mask.covering(*flagged))
