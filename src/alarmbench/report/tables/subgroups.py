@@ -25,10 +25,6 @@ _KEY = (
 )
 
 
-def _sentence_case(words: str) -> str:
-    return capitalized(words)
-
-
 def _scored(result: SubgroupResult, scorer: Scorer) -> Cell:
     score = getattr(result, scorer)
     detail = f"cost {result.false_alarm_cost:,.1f}" if result.kind == "only-false-alarms" else ""
@@ -50,7 +46,7 @@ def by_subgroup(report: ScoreReport, run: Chronological) -> Grid:
         ]
         for subgroup, own in report.subgroups.items()
     ]
-    title = f"{_sentence_case(SCORE_NAMES[run.leading_score])} by subgroup"
+    title = f"{capitalized(SCORE_NAMES[run.leading_score])} by subgroup"
     return Grid(title, _KEY, ["Subgroup", *names], rows)
 
 
