@@ -49,7 +49,7 @@ def test_json_over_several_lines_or_in_chunks_becomes_one_line(address, tmp_path
         ("traces", b'{"resourceSpans": 3}', JSON, 400),
         ("traces", b"[" * 5000, JSON, 400),
         ("traces", b"{}", JSON | {"Content-Encoding": "gzip"}, 400),
-        ("traces", gzip.compress(b" " * 65_000_000, 1), JSON | {"Content-Encoding": "gzip"}, 413),
+        ("traces", gzip.compress(b" " * 65_000_000, 1, mtime=0), JSON | {"Content-Encoding": "gzip"}, 413),
         ("traces", b"{}", {"Content-Type": "text/plain"}, 415),
         ("profiles", b"{}", JSON, 404),
     ],
